@@ -1,0 +1,1 @@
+"""From the joined rows to `Results`."""

@@ -1,0 +1,81 @@
+"""Sentences on how the files were read, so that no guess stays hidden."""
+
+import json
+from typing import Any
+
+from reporter.analysis.groups import Grouper
+from reporter.data.load import Loaded
+from reporter.project import Project
+from reporter.results import ModelInfo
+from reporter.text import count, listing, percent, plain, quote, quoted
+
+
+def as_facts(metadata: dict[str, Any]) -> dict[str, str]:
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).replace('"', "")
+        for key, value in metadata.items()
+    }
+
+
+def describe_reading(project: Project, loaded: Loaded, grouper: Grouper) -> dict[str, str]:
+    first, shared, problem = loaded.sources[0], loaded.shared, loaded.problem
+    notes = {"Task": f"{problem.task.capitalize()}, {'' if project.config.task else 'because '}{loaded.plan.why}."}
+    if problem.task == "binary":
+        why = "as the config says" if project.config.positive else "by convention"
+        notes["Positive class"] = f"{quote(problem.classes[problem.positive])}, {why}."
+    holders = sum(bool(source.roles.actual) for source in loaded.sources)
+    notes["Actual values"] = f"{quoted(first.roles.actual, 4)} in {first.name}" + (
+        f"; the same in {count(holders - 1, 'other file')}." if holders > 1 else "."
+    )
+    if len(loaded.sources) > 1:
+        notes["Join"] = f"By {quoted(first.roles.id)}." if first.roles.id else "By row order, as the files have no id."
+    if "weight" in shared:
+        notes["Weights"] = (
+            f"{quoted(shared['weight'])}. Metrics, charts and confusion matrices are weighted; counts of rows are not."
+        )
+    units = []
+    if "cluster" in shared:
+        units.append(f"whole clusters of {quoted(shared['cluster'])} ({grouper.units or 'over 1,024'} of them)")
+    if "time" in shared:
+        units.append(f"{min(grouper.design.batches, grouper.design.blocks)} stretches of {quoted(shared['time'])}")
+    notes["Intervals"] = (
+        f"They allow for dependence within {listing(units)}." if units else "They take the rows as independent."
+    )
+    if "fold" in shared:
+        notes["Folds"] = (
+            f"{quoted(shared['fold'])}. Values are pooled over all rows, and differences are tested over the folds."
+        )
+    return notes
+
+
+def describe_models(project: Project, loaded: Loaded) -> list[ModelInfo]:
+    models = []
+    for index, (model, outputs, threshold) in enumerate(
+        zip(project.models, loaded.outputs, loaded.thresholds, strict=True)
+    ):
+        settings, regression = model.settings, loaded.problem.task == "regression"
+        kind = {"probability": "probabilities", "logit": "logits", "rank": "rank scores"}[settings.scale]
+        scores = [*outputs.probabilities.values(), *filter(None, [outputs.score])]
+        parts = [f"{kind} from {quoted(scores, 3)}"] * bool(scores)
+        if outputs.confidence:
+            parts.append(f"the predicted class's probability from {quote(outputs.confidence)}")
+        if threshold is not None:
+            budget = ""
+            if settings.threshold and (share := settings.threshold.top or settings.threshold.fpr):
+                budget = f", which flags at most {percent(share)} of the {'rows' if settings.threshold.top else 'negatives'} here"
+            parts.append(f"positive from {plain(threshold)}{budget}")
+        elif outputs.predicted:
+            parts.insert(0, f"{'predictions' if regression else 'labels'} from {quoted(outputs.predicted, 3)}")
+        elif loaded.problem.task == "multiclass":
+            parts.append("the label is the most probable class")
+        source = next(source for source in loaded.sources if index in source.roles.models)
+        models.append(
+            ModelInfo(
+                name=model.name,
+                notes=settings.notes,
+                metadata=as_facts(settings.metadata),
+                reading=f"{source.name}: {'; '.join(parts)}.",
+                threshold=threshold,
+            )
+        )
+    return models

@@ -1,0 +1,335 @@
+"""The steps from a project to its results."""
+
+import os
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+
+from reporter.analysis import curves, describe
+from reporter.analysis.choose import choose, table_metrics
+from reporter.analysis.findings import Evidence, find_all
+from reporter.analysis.gates import judge_gates
+from reporter.analysis.groups import Grouper, make_coder
+from reporter.analysis.leader import Folds, tied_with
+from reporter.analysis.losses import worst_rows
+from reporter.analysis.measure import Measurements, Measurer
+from reporter.analysis.residuals import residual_curves
+from reporter.analysis.search import Candidate, Search, members
+from reporter.analysis.tables import Sizes, Tables
+from reporter.config import Cut
+from reporter.data.load import Loaded, load
+from reporter.errors import InputError
+from reporter.metrics import CATALOGUE, Metric, labels
+from reporter.metrics.methods import actual
+from reporter.metrics.sums import Context, Grouping, Sums
+from reporter.parts import Engine
+from reporter.project import Project
+from reporter.results import Change, ClassInfo, Curves, Gap, GroupInfo, Results, Series, SliceInfo, badness
+from reporter.text import count, quote, quoted
+from reporter.version import VERSION
+
+FEATURED = 5
+MAX_CLASS_SLICE_CELLS = 200  # past this, per-class values in slices are kept only for gates
+MAX_CONFUSION_CELLS = 10_000_000  # past this, only the featured models keep their matrix
+MAX_PARTITIONED_GROUPS = 50
+Progress = Callable[[str], None]
+
+
+def evaluate_project(
+    project: Project, engine: Engine, custom: Sequence[Metric] = (), progress: Progress = lambda step: None
+) -> Results:
+    with np.errstate(all="ignore"):
+        progress(f"reading {count(len({item.location for item in project.inputs}), 'input')}")
+        loaded = load(project, engine)
+        progress(f"evaluating {count(len(project.models), 'model')} on {count(loaded.rows, 'row')}")
+        return Evaluation(project, loaded, custom).results()
+
+
+def now() -> str:
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InputError(f"SOURCE_DATE_EPOCH is {quote(epoch)}. Set it to whole seconds since 1970.") from None
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Evaluation:
+    def __init__(self, project: Project, loaded: Loaded, custom: Sequence[Metric]) -> None:
+        self.project, self.config, self.loaded, self.problem = project, project.config, loaded, loaded.problem
+        self.names = [model.name for model in project.models]
+        self.models = list(range(len(self.names)))
+        self.custom = [metric.id for metric in custom]
+        self.choice = choose(project, loaded, [*CATALOGUE.values(), *custom])
+        self.primary = self.choice.primary
+        self.column = self.problem.positive if self.problem.task in self.primary.per_class else 0
+        coverage = [rows / loaded.known_rows for rows in loaded.predicted_rows]
+        self.context = Context(loaded.parts, self.problem, self.config.confidence, project.baseline, coverage)
+        self.measurer = Measurer(self.context, self.choice.outputs, loaded.rows)
+        self.grouper = Grouper(loaded)
+        self.overall = self.grouper.overall()
+        self.tables = Tables(self.problem, self.names, project.baseline, self.config.confidence)
+        self.slices: list[SliceInfo] = []
+        self.series: dict[int, dict[str, Series]] = {}
+        self.changes: dict[int, Change] = {}
+        self.reading = describe.describe_reading(project, loaded, self.grouper)
+
+    def results(self) -> Results:
+        config, baseline = self.config, self.context.baseline
+        plans = self._plans()
+        measured = self.measurer.measure(plans, self.models, self._visit)
+        folds = self._test_over_folds(plans, measured)
+        for (grouping, metrics), own in zip(plans, measured, strict=True):
+            self._record(grouping, metrics, own)
+        self.tables.judge()
+        ranking = self._ranking(measured[0])
+        featured = [
+            model for model in ranking if model in [*ranking[: FEATURED - 1], baseline] or len(ranking) <= FEATURED
+        ]
+        found = self._search(featured) if config.search else []
+        if bounds := self.context.error_bounds:
+            self.reading["Engine"] = (
+                f"Dask, in {len(self.loaded.parts):,} parts. ROC AUC and average precision are within {max(bounds):.1g} of exact."
+            )
+        defined = [
+            name
+            for name in self.choice.metrics
+            if any(name in own and not np.isnan(own[name].value).all() for own in measured[0].values())
+        ]
+        results = Results(
+            reporter_version=VERSION,
+            created=now(),
+            title=config.title,
+            description=config.description,
+            metadata=describe.as_facts(config.metadata),
+            task=self.problem.task,
+            rows=self.loaded.rows,
+            weighted=self.overall.design.weighted,
+            test_set=self.loaded.test_set,
+            confidence=config.confidence,
+            baseline=self.names[baseline],
+            primary_metric=self.primary.id,
+            ranking=[self.names[model] for model in ranking],
+            tied_with_leader=[self.names[model] for model in self._ties(ranking, measured[0], folds)],
+            featured=[self.names[model] for model in featured],
+            table_metrics=table_metrics(config.metrics, self.problem.task, self.primary.id, defined, self.custom),
+            positive=self.problem.classes[self.problem.positive] if self.problem.task == "binary" else None,
+            classes=self._classes(),
+            models=describe.describe_models(self.project, self.loaded),
+            inputs=list({source.files[0]: source.info() for source in self.loaded.sources}.values()),
+            reading=self.reading,
+            catalogue={name: metric.info for name, metric in self.choice.metrics.items()},
+            slices=self.slices,
+            metrics=self.tables.metrics,
+            comparisons=self.tables.comparisons,
+            changes=[self.changes[model] for model in ranking if model in self.changes],
+        )
+        self._add_diagnostics(results, ranking, featured)
+        results.gates = list(judge_gates(self.project, results, self.choice.metrics))
+        results.findings = find_all(Evidence(results, self.loaded, found))
+        return results
+
+    def _sums(self, model: int, grouping: Grouping | None = None) -> Sums:
+        return Sums(self.context, grouping or self.overall, model)
+
+    def _plans(self) -> list[tuple[Grouping, Sequence[Metric]]]:
+        """Each grouping, with the metrics to measure in it."""
+        parts, shared, grouper = self.loaded.parts, self.loaded.shared, self.grouper
+        metrics = list(self.choice.metrics.values())
+        groupings = [
+            grouper.crossing("declared", [make_coder(parts, cut) for cut in cuts])
+            for cuts in self.config.declared_slices
+        ]
+        if "fold" in shared:
+            groupings.append(
+                grouper.crossing(
+                    "fold", [make_coder(parts, Cut(column=name), k) for k, name in enumerate(shared["fold"])]
+                )
+            )
+        for grouping in groupings if len(parts) > 1 and any("scores" in own for own in self.choice.outputs) else []:
+            if len(grouping.groups) > MAX_PARTITIONED_GROUPS:
+                raise self.project.error(
+                    ("engine",), f"Dask ranks scores in at most {MAX_PARTITIONED_GROUPS} groups a slice, and "
+                    f"{quoted(grouping.columns)} has {len(grouping.groups):,}. Slice more coarsely, or use `engine: memory`.",
+                )  # fmt: skip
+        in_groups = [metric for metric in metrics if metric.id != "coverage"]
+        plans: list[tuple[Grouping, Sequence[Metric]]] = [
+            (self.overall, metrics),
+            *((grouping, in_groups) for grouping in groupings),
+        ]
+        return (
+            [*plans, (grouper.periods(), [self.primary])] if "time" in shared and self.primary in in_groups else plans
+        )
+
+    def _visit(self, sums: Sums) -> None:
+        model, outputs = sums.model, self.choice.outputs
+        if self.problem.task != "regression":
+            scale = self.project.models[model].settings.scale
+            self.series[model] = curves.score_series(sums, outputs[model], scale, self.loaded.thresholds[model])
+            if model != self.context.baseline and "predicted" in outputs[model] & outputs[self.context.baseline]:
+                fixed, broken = (part[0].astype(int).tolist() for part in labels.changes(sums))
+                self.changes[model] = Change(model=self.names[model], fixed=fixed, broken=broken)
+
+    def _test_over_folds(
+        self, plans: list[tuple[Grouping, Sequence[Metric]]], measured: list[dict[int, Measurements]]
+    ) -> Folds | None:
+        at = next((at for at, (grouping, _) in enumerate(plans) if grouping.kind == "fold"), None)
+        folds = None if at is None else Folds.of(plans[at][0], measured[at], self.loaded.repeats)
+        for model, own in measured[0].items():
+            for name, item in own.items():
+                if folds and item.test:
+                    item.test = folds.test(self.choice.metrics[name], model, self.context.baseline)
+        return folds
+
+    def _sizes(self, grouping: Grouping) -> Sizes:
+        sums = self._sums(0, grouping)
+        return Sizes(sums.rows, actual(sums.unweighted)[0] if self.problem.classes else np.zeros((len(sums.rows), 0)))
+
+    def _record(self, grouping: Grouping, metrics: Sequence[Metric], measured: dict[int, Measurements]) -> None:
+        sizes = self._sizes(grouping)
+        gated = {gate.metric for gate in self.config.gates if gate.slice and gate.label is not None}
+        few = grouping is self.overall or sizes.classes.size <= MAX_CLASS_SLICE_CELLS
+        self.tables.add(grouping, sizes, metrics, measured, lambda metric: few or metric.id in gated)
+        if grouping is self.overall:
+            return
+        small = sizes.small(self.primary)
+        groups = [
+            GroupInfo(
+                slice=group or {},
+                rows=int(sizes.rows[g]),
+                rarest=int(sizes.rarest[g]) if self.problem.classes else None,
+                small=bool(small[g]),
+            )
+            for g, group in enumerate(grouping.groups)
+        ]
+        gaps = []
+        for model, own in measured.items():
+            values = (
+                own[self.primary.id].value[:, self.column] if self.primary.id in own else np.full(len(small), np.nan)
+            )
+            ranked = np.where(small, np.nan, badness(values, self.primary.better))
+            if np.isfinite(ranked).sum() > 1:
+                best, worst = np.nanargmin(ranked), np.nanargmax(ranked)
+                gaps.append(
+                    Gap(
+                        model=self.names[model],
+                        best=groups[best]["slice"],
+                        worst=groups[worst]["slice"],
+                        gap=float(ranked[worst] - ranked[best]),
+                    )
+                )
+        self.slices.append(SliceInfo(kind=grouping.kind, columns=grouping.columns, groups=groups, gaps=gaps))  # type: ignore[typeddict-item]
+
+    def _ranking(self, overall: dict[int, Measurements]) -> list[int]:
+        """Best first. The baseline wins an exact tie, and an undefined value comes last."""
+        values = badness(
+            np.array([overall[model][self.primary.id].value[0, self.column] for model in self.models]),
+            self.primary.better,
+        )
+        return sorted(
+            self.models,
+            key=lambda model: (np.inf if np.isnan(values[model]) else values[model], model != self.context.baseline),
+        )
+
+    def _ties(self, ranking: list[int], overall: dict[int, Measurements], folds: Folds | None) -> list[int]:
+        """A pair that includes the baseline keeps the verdict that it already has."""
+        leader, baseline = ranking[0], self.context.baseline
+        key = (self.primary.id, None, None)
+        verdicts = {
+            row["model"]: row["verdict"]
+            for row in self.tables.comparisons
+            if (row["metric"], row["class"], row["slice"]) == key
+        }
+        settled = {
+            model: verdicts[self.names[leader if model == baseline else model]]
+            for model in ranking[1:]
+            if baseline in (model, leader)
+        }
+        measured = {model: own[self.primary.id] for model, own in overall.items()}
+        tied = tied_with(
+            leader,
+            [model for model in ranking[1:] if model not in settled],
+            self.primary,
+            self.overall,
+            measured,
+            self.measurer,
+            folds,
+        )
+        return [model for model in ranking if model in tied or settled.get(model) == "unclear"]
+
+    def _search(self, featured: list[int]) -> list[Candidate]:
+        if self.primary.interval is None:
+            raise self.project.error(
+                ("slices",),
+                f"`auto` tests the primary metric, and {quote(self.primary.id)} has no test. Choose another.",
+            )
+        baseline = self.context.baseline
+        search = Search(self.grouper, self.measurer, self.overall, self.primary)
+        coders = search.coders(self.loaded.searchable)
+        models = [model for model in featured if model != baseline] or [baseline]
+        found = search.run(coders, models) if coders else []
+        self.reading["Slice search"] = (
+            f"{count(len(coders), 'column')} ({quoted((coder.name for coder in coders), 12)}) and their pairs were searched for "
+            f"{quoted(self.names[model] for model in models)}; {count(len(found), 'group')} held up on rows kept out of the search."
+            if coders
+            else "The files have no other column to search."
+        )
+        declared = set(self.tables.seen)
+        for candidate in found:
+            if frozenset(candidate.group.items()) not in declared:
+                self._record_found(candidate)
+        return found
+
+    def _record_found(self, candidate: Candidate) -> None:
+        """Values come from all of the group's rows, and the p-value from the half that confirmed it."""
+        grouping = self.grouper.select(
+            "found", [candidate.group], lambda data: (~members(data, candidate.conditions)).astype(np.int16)
+        )
+        measured = self.measurer.measure([(grouping, [self.primary])], self.models)[0]
+        if frozenset(candidate.group.items()) not in self.tables.seen:
+            self._record(grouping, [self.primary], measured)
+        if candidate.model != self.context.baseline:
+            own, other = (measured[model][self.primary.id] for model in (candidate.model, self.context.baseline))
+            self.tables.add_confirmed(
+                candidate.model,
+                self.primary,
+                own,
+                other,
+                (0, self.column, None, candidate.group, 0),
+                self._sizes(grouping),
+                candidate.p_value,
+                candidate.p_adjusted,
+            )
+
+    def _classes(self) -> list[ClassInfo]:
+        if not self.problem.classes:
+            return []
+        sums = self._sums(0)
+        rows, shares = actual(sums.unweighted)[0, 0], actual(sums)[0, 0] / sums.weight[0, 0]
+        names = list((self.config.classes or {}).values())
+        return [
+            ClassInfo(
+                label=label,
+                name=names[k] or label if len(names) == len(rows) else label,
+                rows=int(rows[k]),
+                share=float(shares[k]),
+            )
+            for k, label in enumerate(self.problem.classes)
+        ]
+
+    def _add_diagnostics(self, results: Results, ranking: list[int], featured: list[int]) -> None:
+        if self.problem.task == "regression":
+            results.curves = residual_curves(featured, self.names, self.overall, self.grouper, self.measurer)
+        else:
+            results.curves = [
+                Curves(model=self.names[model], series=self.series[model]) for model in featured if self.series[model]
+            ]
+        if self.problem.task in ("binary", "multiclass"):
+            everyone = len(ranking) * len(self.problem.labels) ** 2 <= MAX_CONFUSION_CELLS
+            labelled = [
+                model for model in (ranking if everyone else featured) if "predicted" in self.choice.outputs[model]
+            ]
+            results.confusion = [curves.confusion(self._sums(model), self.names[model]) for model in labelled]
+        for model in featured if self.config.examples else []:
+            results.examples += worst_rows(self._sums(model), self.primary, self.names[model], self.config.examples)

@@ -1,0 +1,256 @@
+"""What a reviewer should look at. Each check is one function, and speaks only where the evidence supports it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reporter.analysis.search import Candidate
+from reporter.analysis.tables import MIN_GROUP_ROWS
+from reporter.data.load import Loaded
+from reporter.dataset import Dataset
+from reporter.results import Finding, Group, Results, badness
+from reporter.text import Digits, count, group_name, in_sentence, listing, percent, quoted, shorten
+
+
+@dataclass(frozen=True)
+class Evidence:
+    results: Results
+    loaded: Loaded
+    found: list[Candidate]
+
+    @property
+    def names(self) -> list[str]:
+        return [model["name"] for model in self.results.models]
+
+    @property
+    def majority(self) -> tuple[str, float]:
+        top = max(self.results.classes, key=lambda item: item["share"])
+        return shorten(top["name"]), top["share"]
+
+    def end(self, model: str, metric: str, end: str) -> float:
+        """A value or an end of its interval; NaN, which fails every comparison, where there is none."""
+        value = dict(self.results.metric(model, metric) or {}).get(end)
+        return value if isinstance(value, float) else np.nan
+
+
+CHECKS: list[Callable[[Evidence], Iterator[Finding]]] = []
+
+
+def check(function: Callable[[Evidence], Iterator[Finding]]) -> Callable[[Evidence], Iterator[Finding]]:
+    CHECKS.append(function)
+    return function
+
+
+def find_all(evidence: Evidence) -> list[Finding]:
+    return [finding for function in CHECKS for finding in function(evidence)]
+
+
+def _finding(kind: str, model: str | None, title: str, detail: str, group: Group | None = None) -> Finding:
+    return Finding(kind=kind, model=model, slice=group, title=f"{title}.", message=f"{title}. {detail}")
+
+
+@check
+def guessed_task(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.loaded.plan.doubtful:
+        yield _finding(
+            "task_guessed", None, f"Whole numbers were read as {len(evidence.results.classes)} classes",
+            "If they are amounts, set “task: regression”; if classes, “task: multiclass” removes this note.",
+        )  # fmt: skip
+
+
+@check
+def rows_left_out(evidence: Evidence) -> Iterator[Finding]:
+    loaded = evidence.loaded
+    if loaded.left_out:
+        lacking = [
+            f"{name} lacked {loaded.known_rows - rows:,}"
+            for name, rows in zip(evidence.names, loaded.predicted_rows, strict=True)
+            if rows < loaded.known_rows
+        ]
+        detail = (
+            f"{listing(lacking, 20)}. A model can look better for skipping hard rows."
+            if lacking
+            else "They lack an actual value, or another cell that all models need."
+        )
+        total = loaded.rows + loaded.left_out
+        yield _finding(
+            "rows_left_out", None, f"{loaded.left_out:,} of {total:,} rows are left out for every model", detail
+        )
+
+
+@check
+def identical_predictions(evidence: Evidence) -> Iterator[Finding]:
+    def differs(data: Dataset, a: int, b: int) -> int:
+        first, second = ([model.predicted, *model.scores] for model in (data.models[a], data.models[b]))
+        return int(len(first) != len(second) or not all(map(np.array_equal, first, second)))  # type: ignore[arg-type]
+
+    results, names = evidence.results, evidence.names
+    firsts: dict[tuple[float | None, ...], int] = {}
+    for index, name in enumerate(names):
+        first = firsts.setdefault(tuple(results.value(name, metric) for metric in results.catalogue), index)
+        if first != index and not evidence.loaded.parts.total(differs, first, index):
+            yield _finding(
+                "identical_predictions",
+                name,
+                f"{name} and {names[first]} have identical predictions",
+                "Check that one file is not a copy of the other.",
+            )
+
+
+@check
+def perfect_score(evidence: Evidence) -> Iterator[Finding]:
+    results = evidence.results
+    varied = results.task not in ("binary", "multiclass") or evidence.majority[1] < 1
+    for model in results.ranking if results.rows >= 20 and varied else []:
+        for metric in ("accuracy", "subset_accuracy", "roc_auc", "r2"):
+            if evidence.end(model, metric, "value") >= 1 - 1e-9:
+                yield _finding(
+                    "perfect_score", model, f"{model} has a perfect {in_sentence(results.catalogue[metric]['title'])}",
+                    "That is rare on unseen data. Check that the actual values did not leak into its inputs or training rows.",
+                )  # fmt: skip
+                break
+
+
+@check
+def slice_regressions(evidence: Evidence) -> Iterator[Finding]:
+    results = evidence.results
+    metric = results.primary_metric
+    digits, title = results.digits(metric), results.catalogue[metric]["title"]
+    rows = [
+        r
+        for r in results.comparisons
+        if r["verdict"] == "worse" and r["slice"] and r["metric"] == metric and r["class"] is None
+    ]
+    for row in sorted(
+        rows, key=lambda row: (results.ranking.index(row["model"]), row["p_value"], len(row["slice"] or {}))
+    ):
+        value = results.metric(row["model"], metric, None, row["slice"])
+        span = f" ({digits.span(row['low'], row['high'], sign=True)})" * (row["low"] is not None)
+        yield _finding(
+            "slice_regression", row["model"], f"{row['model']} is worse than {results.baseline} in {group_name(row['slice'] or {})}",
+            f"{title} changes by {digits(row['difference'], sign=True)}{span} on {count(value['rows'] if value else 0, 'row')}.",
+            row["slice"],
+        )  # fmt: skip
+
+
+@check
+def weak_slices(evidence: Evidence) -> Iterator[Finding]:
+    results = evidence.results
+    model, metric = results.baseline, results.primary_metric
+    digits = results.digits(metric)
+    for candidate in evidence.found if len(results.models) == 1 else []:
+        if row := results.metric(model, metric, None, candidate.group):
+            yield _finding(
+                "weak_slice", model, f"{model} does worse in {group_name(candidate.group)} than elsewhere",
+                f"{results.catalogue[metric]['title']} is {digits(row['value'])} on these {row['rows']:,} rows, and "
+                f"{digits(results.value(model, metric))} overall.",
+                candidate.group,
+            )  # fmt: skip
+
+
+@check
+def no_skill(evidence: Evidence) -> Iterator[Finding]:
+    """A model that trades accuracy for finding a rare class has skill, which its other metrics show."""
+    results, end = evidence.results, evidence.end
+    for model in results.ranking if results.rows >= MIN_GROUP_ROWS else []:
+        if end(model, "roc_auc", "high") < 0.5:
+            detail = f"Its ROC AUC is {end(model, 'roc_auc', 'value'):.3f}. The score may be that of the other class."
+            yield _finding("inverted_scores", model, f"{model} ranks worse than guessing", detail)
+        elif end(model, "r2", "value") <= 1e-9:
+            yield _finding(
+                "no_skill",
+                model,
+                f"{model} is no better than always predicting the mean",
+                f"Its R² is {results.digits('r2')(results.value(model, 'r2'))}.",
+            )
+        elif (
+            results.task in ("binary", "multiclass")
+            and end(model, "accuracy", "value") <= evidence.majority[1] + 1e-12 < 1
+        ):
+            name, share = evidence.majority
+            chance = 1 / sum(item["share"] > 0 for item in results.classes)
+            informed = end(model, "mcc", "low") > 0 or (
+                np.isnan(end(model, "mcc", "low")) and end(model, "balanced_accuracy", "value") > chance + 0.1
+            )
+            if not informed:
+                ranks = " Its scores do rank the rows, so another threshold may help." * (
+                    end(model, "roc_auc", "low") > 0.5
+                )
+                detail = (
+                    f"Its accuracy is {end(model, 'accuracy', 'value'):.3f}, and that answer scores {share:.3f}.{ranks}"
+                )
+                yield _finding("no_skill", model, f"{model} is no better than always answering “{name}”", detail)
+
+
+@check
+def flattered_accuracy(evidence: Evidence) -> Iterator[Finding]:
+    results, end = evidence.results, evidence.end
+    model = results.ranking[0]
+    accuracy, balanced = end(model, "accuracy", "value"), end(model, "balanced_accuracy", "value")
+    if accuracy - balanced >= 0.05 and results.rows >= MIN_GROUP_ROWS:
+        name, share = evidence.majority
+        if share >= min(0.7, 2 / len(results.classes)) and share >= 0.3:
+            detail = f"Always answering “{name}” scores {share:.3f}. With the classes counted equally, {model} has {balanced:.3f}, not {accuracy:.3f}."
+            yield _finding("accuracy_flatters", model, "Accuracy flatters here", detail)
+
+
+@check
+def biased_residuals(evidence: Evidence) -> Iterator[Finding]:
+    """Beyond noise even among several models, and large enough to matter beside the error."""
+    results, end = evidence.results, evidence.end
+    for model in results.ranking if results.task == "regression" else []:
+        bias, low, high = (end(model, "mean_error", key) for key in ("value", "low", "high"))
+        if abs(bias) > (high - low) / 2 * (1 + np.log(len(results.models)) / 6) and abs(bias) >= 0.1 * end(
+            model, "rmse", "value"
+        ):
+            digits = Digits.fitting([bias])
+            detail = f"Its mean error is {digits(bias, sign=True)} ({digits.span(low, high, sign=True)})."
+            yield _finding(
+                "biased_residuals", model, f"{model} predicts too {'low' if bias > 0 else 'high'} on average", detail
+            )
+
+
+@check
+def stray_labels(evidence: Evidence) -> Iterator[Finding]:
+    classes = len(evidence.results.classes)
+    for matrix in evidence.results.confusion:
+        if strays := matrix["labels"][classes:]:
+            share = sum(sum(row[classes:]) for row in matrix["counts"]) / sum(map(sum, matrix["counts"]))
+            detail = f"{quoted(strays, 4)}, on {percent(share)} of the rows, count{'s' * (len(strays) == 1)} as wrong."
+            yield _finding(
+                "stray_labels", matrix["model"], f"{matrix['model']} predicts labels that no row has", detail
+            )
+
+
+@check
+def uncertain_primary(evidence: Evidence) -> Iterator[Finding]:
+    results = evidence.results
+    row = results.metric(results.ranking[0], results.primary_metric)
+    if row and row["value"] is not None and row["reason"]:
+        why = row["reason"].removeprefix("no interval: ")
+        yield _finding(
+            "no_interval",
+            row["model"],
+            f"{results.catalogue[row['metric']]['title']} has no interval",
+            f"{why[0].upper()}{why[1:]}.",
+        )
+
+
+@check
+def decline(evidence: Evidence) -> Iterator[Finding]:
+    """The last period's interval lies wholly on the worse side of the first one's."""
+    results = evidence.results
+    metric = results.primary_metric
+    info, digits = results.catalogue[metric], results.digits(metric)
+    for item in (item for item in results.slices if item["kind"] == "time" and info["better"] != "zero"):
+        first, last = (results.metric(results.ranking[0], metric, None, item["groups"][at]["slice"]) for at in (0, -1))
+        before, after = (
+            [badness(end, info["better"]) for end in (row["low"], row["high"]) if end is not None] if row else []
+            for row in (first, last)
+        )
+        if first and last and before and after and min(after) > max(before):
+            detail = f"Its {in_sentence(info['title'])} is {digits(first['value'])} in the first period and {digits(last['value'])} in the last."
+            yield _finding(
+                "decline", first["model"], f"{first['model']} does worse at the end than at the start", detail
+            )

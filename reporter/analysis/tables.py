@@ -1,0 +1,181 @@
+"""Measurements as the rows of `metrics` and `comparisons`, with Holm's adjustment and the verdicts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reporter.analysis.measure import Measured, Measurements
+from reporter.arrays import Array
+from reporter.dataset import Problem
+from reporter.metrics import Metric
+from reporter.metrics.methods import MIN_CLASS_ROWS
+from reporter.metrics.sums import Grouping
+from reporter.results import Comparison, Group, Value, badness
+from reporter.stats.intervals import critical
+from reporter.stats.paired import detectable, holm
+
+MIN_GROUP_ROWS = 30
+LACKS = {
+    "predicted": "rank scores with no threshold give no labels",
+    "scores": "the model gives no scores",
+    "probabilities": "the model gives no probabilities",
+}
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """A grouping's numbers of rows, by group, and by group and class."""
+
+    rows: Array
+    classes: Array
+
+    @property
+    def rarest(self) -> Array:
+        return np.asarray(np.minimum(self.classes, self.rows[:, None] - self.classes).max(1, initial=0))
+
+    def small(self, metric: Metric) -> Array:
+        return np.asarray((self.rows < MIN_GROUP_ROWS) | (metric.rests_on_classes & (self.rarest < MIN_CLASS_ROWS)))
+
+
+def floats(values: Array) -> list[list[float | None]]:
+    return np.where(np.isfinite(values), values.astype(object), None).tolist()  # type: ignore[call-overload, no-any-return]
+
+
+@dataclass
+class Tables:
+    problem: Problem
+    names: list[str]
+    baseline: int
+    confidence: float
+    metrics: list[Value] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    # The comparisons that are adjusted together, each with its standard error, degrees of freedom and direction.
+    families: dict[Any, list[tuple[Comparison, float, float, float]]] = field(default_factory=lambda: defaultdict(list))
+    seen: set[Any] = field(default_factory=set)
+
+    def add(
+        self,
+        grouping: Grouping,
+        sizes: Sizes,
+        metrics: Sequence[Metric],
+        measured: dict[int, Measurements],
+        by_class: Callable[[Metric], bool] = lambda metric: True,
+    ) -> None:
+        keys = [frozenset((group or {}).items()) for group in grouping.groups]
+        groups = [(g, group) for g, group in enumerate(grouping.groups) if keys[g] not in self.seen]
+        self.seen.update(keys)
+        for model, own in measured.items():
+            for metric in metrics:
+                cells = list(self._cells(metric, groups, sizes, by_class(metric)))
+                self._add_values(model, metric, own.get(metric.id), cells)
+                other = measured.get(self.baseline, {}).get(metric.id)
+                if (
+                    model != self.baseline
+                    and other
+                    and metric.id in own
+                    and grouping.kind in ("overall", "declared", "fold")
+                ):
+                    self._add_comparisons(model, metric, own[metric.id], other, cells, grouping.kind, sizes)
+
+    def _cells(
+        self, metric: Metric, groups: list[tuple[int, Group | None]], sizes: Sizes, by_class: bool
+    ) -> Iterator[Any]:
+        """The group's index, the class's index, and the row's class, slice and number of rows."""
+        per_class = self.problem.task in metric.per_class
+        for g, group in groups:
+            if not per_class or self.problem.task == "binary":
+                yield g, self.problem.positive if per_class else 0, None, group, int(sizes.rows[g])
+            if per_class and by_class:
+                for k, (label, rows) in enumerate(zip(self.problem.classes, sizes.classes[g].tolist(), strict=True)):
+                    yield g, k, label, group, int(rows)
+
+    def _add_values(self, model: int, metric: Metric, own: Measured | None, cells: list[Any]) -> None:
+        value, low, high = (floats(part) for part in (own.value, own.low, own.high)) if own else ([], [], [])
+        self.metrics += [
+            {
+                "model": self.names[model],
+                "metric": metric.id,
+                "class": label,
+                "slice": group,
+                "rows": rows,
+                "value": value[g][k] if own else None,
+                "low": low[g][k] if own else None,
+                "high": high[g][k] if own else None,
+                "reason": own.reason[g, k] if own else LACKS[metric.needs],
+            }
+            for g, k, label, group, rows in cells
+        ]
+
+    def _add_comparisons(
+        self, model: int, metric: Metric, own: Measured, other: Measured, cells: list[Any], kind: str, sizes: Sizes
+    ) -> None:
+        change = own.value - other.value
+        worsening = badness(own.value, metric.better) - badness(other.value, metric.better)
+        reason = np.full(change.shape, "this metric has no valid test" if own.test is None else None, object)
+        low = high = p = error = df = np.full(change.shape, np.nan)
+        if test := own.test:
+            reason[~np.isfinite(test.p)] = "too few independent rows, or rows of a class, for a test"
+            if kind == "fold":
+                reason[:] = "single folds are not tested"
+            elif kind != "overall":
+                reason[sizes.rows < MIN_GROUP_ROWS] = f"the group has fewer than {MIN_GROUP_ROWS} rows"
+            tested = ~reason.astype(bool) & ~np.isnan(change)
+            error, df = np.where(tested, test.error, np.nan), np.broadcast_to(test.df, change.shape)
+            margin = critical(self.confidence, df) * error
+            low, high = np.minimum(test.centre - margin, change), np.maximum(test.centre + margin, change)
+            p = np.where(tested, np.where(test.centre * change < 0, 1, test.p), np.nan)
+        reason[np.isnan(change)] = "a value is undefined"
+        changes, lows, highs, ps = map(floats, (change, low, high, p))
+        for g, k, label, group, _ in cells:
+            row: Comparison = {
+                "model": self.names[model],
+                "metric": metric.id,
+                "class": label,
+                "slice": group,
+                "difference": changes[g][k],
+                "low": lows[g][k],
+                "high": highs[g][k],
+                "p_value": ps[g][k],
+                "p_adjusted": None,
+                "verdict": "unclear",
+                "detectable": None,
+                "test": own.test.name if own.test and ps[g][k] is not None else None,
+                "reason": reason[g, k],
+            }
+            self.comparisons.append(row)
+            if row["p_value"] is not None:
+                self.families[metric.id, label is None, group is None].append(
+                    (row, error[g, k], df[g, k], worsening[g, k])
+                )
+
+    def add_confirmed(
+        self,
+        model: int,
+        metric: Metric,
+        own: Measured,
+        other: Measured,
+        cell: Any,
+        sizes: Sizes,
+        p: float,
+        adjusted: float,
+    ) -> None:
+        """A group that the search found. Only its test on rows kept out of the search is free of selection."""
+        if (badness(own.value, metric.better) > badness(other.value, metric.better))[cell[:2]]:
+            self._add_comparisons(model, metric, own, other, [cell], "found", sizes)
+            self.comparisons[-1].update(
+                {"p_value": p, "p_adjusted": adjusted, "verdict": "worse", "test": "held-out half", "reason": None}
+            )
+
+    def judge(self) -> None:
+        """A metric's comparisons form four families: overall, by class, by slice, and by class and slice."""
+        for family in self.families.values():
+            rows, errors, dfs, worsenings = zip(*family, strict=True)
+            adjusted = holm(np.array([row["p_value"] for row in rows])).tolist()
+            smallest = detectable(np.array(errors), np.array(dfs), self.confidence, len(rows)).tolist()
+            for row, p, size, worsening in zip(rows, adjusted, smallest, worsenings, strict=True):
+                row["p_adjusted"], row["detectable"] = p, size if 0 < size < np.inf else None
+                if p < 1 - self.confidence and worsening:
+                    row["verdict"] = "worse" if worsening > 0 else "better"

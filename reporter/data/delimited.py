@@ -1,0 +1,176 @@
+"""CSV, TSV and other separated text. Arrow parses regular files; the csv module takes the rest and finds lines."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from reporter.data import cells
+from reporter.data.grid import TITLE_ROWS, Row, find_header, width
+from reporter.data.reader import HEAD_ROWS, Reader, Request
+from reporter.text import count, quote, to_utf8
+
+SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+
+
+class Delimited(Reader):
+    def __init__(self, data: bytes, request: Request) -> None:
+        super().__init__(request)
+        options = request.options
+        csv.field_size_limit(2**31 - 1)
+        self.data, encoding = to_utf8(data, request.name, options.encoding)
+        self.separator = options.separator or self._find_separator()
+        rows = list(islice(self._rows(self.separator, options.skip_rows or 0), TITLE_ROWS + HEAD_ROWS))
+        if not rows:
+            raise self.error("the file is empty. Check the job that wrote it.")
+        index = find_header(rows, request).index
+        line, header = rows[index]
+        self.first_rows = [row for _, row in rows[index + options.header :]]
+        self.skip = self._end_line(rows[index]) if options.header else line - 1
+        if not options.header:
+            header = [str(number + 1) for number in range(max(width(row) for row in self.first_rows))]
+        elif self._has_row_names(header):
+            header = ["", *header]
+        self.least = width(header)
+        self.set_names(header, f"line {line}")
+        self.decimal = self.decimal or self._find_decimal()
+        if encoding.lower() not in ("ascii", "utf-8"):
+            self.notes.append(f"encoding {encoding}")
+        self.notes.append(f"separator {SEPARATORS.get(self.separator, self.separator)}")
+        self.notes += ["decimal comma"] * (self.decimal == ",") + [f"header on line {line}"] * (
+            options.header and line > 1
+        )
+
+    def _lines(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline="")
+
+    def _rows(self, separator: str, skip: int) -> Iterator[Row]:
+        """The rows that hold anything, each with the line that it starts on."""
+        parser = csv.reader(islice(self._lines(), skip, None), delimiter=separator, skipinitialspace=True)
+        line = skip + 1
+        for row in parser:
+            if (row and row[0].strip() and row[0][:3] != "```") or (len(row) > 1 and width(row)):
+                yield line, row
+            line = skip + parser.line_num + 1
+
+    @staticmethod
+    def _end_line(row: Row) -> int:
+        return row[0] + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in row[1])
+
+    def _find_separator(self) -> str:
+        """The one that shows the most known column names, then the most even rows."""
+        merits = {}
+        start = self.data[:200_000]
+        for separator in SEPARATORS:
+            if separator.encode() not in start and separator != "\t":
+                continue
+            if rows := list(islice(self._rows(separator, self.request.options.skip_rows or 0), TITLE_ROWS + 20)):
+                header = find_header(rows, self.request)
+                splits = len(rows[header.index][1]) > 1
+                fair = header.fit > 0.5
+                known = header.known if self.request.options.header and (fair or separator != " ") else 0
+                merits[separator] = (known, fair and splits and separator != " ", round(header.fit, 1), splits)
+        return max(merits, key=merits.__getitem__, default=",")
+
+    def _has_row_names(self, header: Sequence[str]) -> bool:
+        """R's write.table gives the first column, its row names, no cell in the header."""
+        rows = self.first_rows
+        if not rows or any(width(row) != len(header) + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
+            return False
+        return self.separator != "," or next(islice(self._lines(), self.skip, None)).startswith('"')
+
+    def _find_decimal(self) -> Any:
+        rows = self.first_rows[: max(10, 600 // len(self.names))]
+        mark = cells.usual_mark(cell for row in rows for cell in row)
+        if mark or self.separator != ";":
+            return mark
+        for index in range(self.least):
+            values = [row[index].strip() for row in self.first_rows if len(row) > index]
+            grouped = [value for value in values if cells.GROUPED["."].fullmatch(value)]
+            if grouped and any(value.isdigit() for value in values) and not cells.usual_mark(values):
+                raise self.error(
+                    f"the point in {quote(grouped[0])} may be a decimal mark or group thousands. "
+                    "Set `read: {decimal: '.'}` or ','.",
+                    f"{self.place(values.index(grouped[0]))}, column {quote(self.names[index])}",
+                )
+        return "," if any(cells.GROUPED[","].fullmatch(cell) for row in rows for cell in row) else None
+
+    def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
+        indices = [self.names.index(name) for name in names]
+        if rows is not None:
+            return [
+                pa.array([r[i] if i < len(r) else "" for r in self.first_rows[:rows]], pa.string()) for i in indices
+            ]
+        for typed in dict.fromkeys([frozenset(numeric), frozenset[str]()]):
+            with suppress(pa.ArrowInvalid):
+                return self._parse_regular(names, typed)
+        return self._parse_irregular(indices)
+
+    def _parse_regular(self, names: Sequence[str], numeric: Collection[str]) -> list[Any]:
+        """Raises ArrowInvalid for a file that needs the slower parser."""
+        has_quotes = b'"' in self.data
+        if has_quotes and (self.data.count(b'"') % 2 or f'{self.separator} "'.encode() in self.data):
+            raise pa.ArrowInvalid
+        if self.data[-20:].rstrip().endswith(b"```"):
+            raise pa.ArrowInvalid
+        size = len(self.first_rows[0]) if self.first_rows else 0
+        spare = [f"\0{index}" for index in range(len(self.names), size)]
+        start = sum(len(line.encode()) for line in islice(self._lines(), self.skip))
+        header = [*self.names, *spare][: max(size, self.least)]
+        if not set(names) <= set(header):
+            raise pa.ArrowInvalid
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(self.data)[start:],
+            pyarrow.csv.ReadOptions(column_names=header, block_size=1 << 21),
+            pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=has_quotes),
+            pyarrow.csv.ConvertOptions(
+                include_columns=[*names, *spare],
+                column_types={name: pa.float64() if name in numeric else pa.string() for name in [*names, *spare]},
+                decimal_point=self.decimal or ".",
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        columns = [table[name] for name in names]
+        blank = (c.null_count or (cells.is_text(c) and pc.any(pc.ascii_is_space(c)).as_py()) for c in reversed(columns))
+        if all(blank) or any(table[name].null_count < len(table) for name in spare):
+            raise pa.ArrowInvalid
+        return columns
+
+    def _parse_irregular(self, indices: list[int]) -> list[Any]:
+        columns: list[list[str | None]] = [[] for _ in indices]
+        most = len(self.names)
+        line, row = 0, [""]
+        for line, found in self._rows(self.separator, self.skip):
+            row = list(found)
+            if len(row) != most:
+                if len(row) < self.least or width(row) > most:
+                    cause = "The file may be cut off" if len(row) < most else "A separator inside a value needs quotes"
+                    raise self.error(
+                        f"this row has {count(len(row), 'cell')} (from {quote(row[0])}) and the header has "
+                        f"{self.least}. {cause}; correct or remove the line.",
+                        f"line {line}",
+                    )
+                row += [""] * (most - len(row))
+            for column, index in zip(columns, indices, strict=True):
+                column.append(row[index] or None)
+        last = "".join(islice(self._lines(), max(line - 1, 0), None))
+        if line and len(list(csv.reader(io.StringIO(last + "\n.", newline=""), delimiter=self.separator))) == 1:
+            raise self.error("a quote opens here and never closes. The file may be cut off.", f"line {line}")
+        return [pa.array(column, pa.string()) for column in columns]
+
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self._rows(self.separator, self.skip), row, None))[0]}"
+
+    def last_row(self) -> Sequence[str]:
+        lines = self.data[-20_000:].decode(errors="ignore").splitlines()
+        last = next((line for line in reversed(lines) if line.strip(f' "{self.separator}')), "")
+        return next(csv.reader([last], delimiter=self.separator, skipinitialspace=True))

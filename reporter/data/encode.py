@@ -1,0 +1,179 @@
+"""One file's raw columns as checked numbers and codes. A missing cell becomes a null."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.arrays import Array
+from reporter.config import MAX_GROUPS, Scale
+from reporter.data import cells, conventions, dates
+from reporter.data.cells import CellError
+from reporter.data.hashing import hash_text, mix
+from reporter.data.plan import Plan
+from reporter.data.sources import Piece, Source
+from reporter.data.survey import Seen, blaming, spread
+from reporter.text import quote, quoted
+
+ID_SEPARATOR = "\x1f"
+ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column of the encoded table. `item` is a class's index, or the name of a fold or slice column."""
+
+    role: str
+    columns: tuple[str, ...]
+    model: int | None = None
+    item: int | str = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.role}:{self.model}:{self.item}"
+
+
+def fields(source: Source) -> Iterator[Field]:
+    roles = source.roles
+    if roles.id:
+        yield Field("id", tuple(roles.id))
+    yield from (Field("actual", (name,), item=k) for k, name in enumerate(roles.actual))
+    for role, names in roles.shared.items():
+        if role == "fold":
+            yield from (Field(role, (name,), item=k) for k, name in enumerate(names))
+        else:
+            yield Field(role, tuple(names))
+    for model, outputs in roles.models.items():
+        yield from (Field("predicted", (name,), model, k) for k, name in enumerate(outputs.predicted))
+        scores = [*outputs.probabilities.values(), *filter(None, [outputs.score, outputs.confidence])]
+        yield from (Field("score", (name,), model, k) for k, name in enumerate(scores))
+    yield from (Field("slice", (column,), item=name) for name, column in roles.extras.items())
+    yield from (Field("witness", (name,), item=conventions.kin(name)) for name in roles.witnesses)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    source: Source
+    at: int  # the source's index
+    plan: Plan
+    seen: Seen
+    scales: list[Scale]  # by model
+
+    def __call__(self, piece: Piece, offset: int) -> Any:
+        raw = dict(piece.columns)
+        for name in filter(None, (outputs.vector for outputs in self.source.roles.models.values())):
+            with blaming(self.source, offset, name):
+                raw |= {f"{name}[{k}]": entry for k, entry in enumerate(spread(raw[name]))}
+        position = np.arange(offset, offset + piece.rows)
+        table = {"position": pa.array(position)}
+        for field in fields(self.source):
+            with blaming(self.source, offset, field.columns[0]):
+                columns = [raw[name] if piece.rows else pa.array([], pa.string()) for name in field.columns]
+                table[field.key] = cells.single(self._encode(field, columns))
+        for model in self.source.roles.models:
+            self._check_model(table, model, offset)
+        if (ids := table.get(Field("id", ()).key)) is None:
+            table["hash"] = pa.array(mix(position))
+        else:
+            table["hash"] = pa.array(hash_text(ids))
+        return pa.table(table)
+
+    def _encode(self, field: Field, columns: list[Any]) -> Any:
+        source, column, name = self.source, columns[0], field.columns[0]
+        kind = self.seen.get(("kind", name), set())
+        if field.role in ("id", "cluster", "witness"):
+            if field.role == "witness" and pa.types.is_floating(column.type):
+                columns = [cells.as_text(column)]
+            parts = [cells.ids(part, source.decimal) for part in columns]
+            text = pc.binary_join_element_wise(*parts, ID_SEPARATOR) if len(parts) > 1 else parts[0]
+            return text if field.role == "id" else pa.array(hash_text(text), mask=cells.to_numpy(text.is_null()))
+        if field.role == "fold" or (field.role == "slice" and kind):
+            return self._groups(column, keep_empty=field.role == "slice")
+        if field.role == "time" and (kind or source.options.date_format):
+            return dates.seconds(column, source.options.date_format)
+        if field.role in ("actual", "predicted") and self.plan.problem.task != "regression":
+            return self._codes(column, self.plan.codes[self.at, name])
+        if field.role == "slice" and pa.types.is_floating(column.type):
+            return column.cast(pa.float64())
+        values = cells.numbers(column, source.decimal, stated=bool(source.options.decimal))
+        if field.role == "weight":
+            _refuse_outside(values, 0, np.inf, "a weight cannot be negative. Correct the cell.")
+        if field.role == "score" and self.scales[field.model or 0] == "probability":
+            fix = "Set the model's `scale: logit`, or `scale: rank` for any other score."
+            hint = " If these are amounts, set `task: regression`." * (self.plan.problem.task == "binary")
+            _refuse_outside(values, -ROUNDING, 1 + ROUNDING, f"a probability lies between 0 and 1. {fix}{hint}")
+        return values
+
+    def _groups(self, column: Any, keep_empty: bool) -> Any:
+        values, index = cells.distinct(column)
+        if len(values) > MAX_GROUPS:
+            raise CellError(
+                0,
+                f"it has {len(values):,} distinct values, and the limit is {MAX_GROUPS:,} groups. Choose a coarser column.",
+            )
+        labels = cells.labels_of(values, self.source.decimal)
+        names = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+        codes = pa.array([names[label] if label or keep_empty else None for label in labels], pa.int16())
+        return pa.DictionaryArray.from_arrays(codes.take(index), pa.array(list(names), pa.string()))
+
+    def _codes(self, column: Any, codes: dict[str, int | None]) -> Any:
+        values, index = cells.distinct(column)
+        labels = cells.labels_of(values, self.source.decimal)
+        for position, label in enumerate(labels):
+            if label not in codes:
+                problem = self.plan.problem
+                fix = f"is none of the classes {quoted(problem.classes)}. Correct the cell, or list all the `classes`."
+                if problem.task == "multilabel" or cells.SPREADSHEET_ERROR.fullmatch(label):
+                    fix = f"is not {'0 or 1' if problem.task == 'multilabel' else 'a label'}. Correct the cell."
+                raise CellError(cells.first(pc.equal(index, position)), f"{quote(label)} {fix}")
+        return pa.array([codes[label] for label in labels], pa.int32()).take(index)
+
+    def _check_model(self, table: dict[str, Any], model: int, offset: int) -> None:
+        own = [field for field in fields(self.source) if field.model == model]
+        scores = [field for field in own if field.role == "score"]
+        task = self.plan.problem.task
+        with blaming(self.source, offset, (scores or own)[0].columns[0]):
+            if len(scores) > 1 and task != "multilabel" and self.scales[model] == "probability":
+                _refuse_bad_sums([cells.to_numpy(table[field.key]) for field in scores])
+            if task == "regression" and self.source.roles.actual:
+                _refuse_sum_row([cells.to_numpy(table[key]) for key in (Field("actual", ()).key, own[0].key)])
+
+
+def _refuse_outside(values: Any, low: float, high: float, problem: str) -> None:
+    ends = pc.min_max(values).as_py()
+    if ends["min"] is not None and (ends["min"] < low or ends["max"] > high):
+        row = cells.first(pc.or_(pc.less(values, low), pc.greater(values, high)))
+        raise CellError(row, f"found {values[row].as_py():.10g}, but {problem}")
+
+
+def _refuse_bad_sums(columns: list[Array]) -> None:
+    """Half-precision floats explain an error of 0.005; values cut to few decimals explain half a last digit each."""
+    sums = reduce(np.add, columns)
+    suspects = np.flatnonzero(np.abs(sums - 1) > 0.005)
+    if len(suspects):
+        values = np.concatenate(
+            [column[:10_000] for column in columns] + [column[suspects[:100]] for column in columns]
+        )
+        decimals = next((d for d in range(1, 7) if not (np.abs(values - values.round(d)) > 1e-7).any()), 7)
+        wrong = suspects[
+            np.abs(sums[suspects] - 1)
+            >= min(len(columns) * 0.5 * 10.0**-decimals, 0.5) + (1e-9 if decimals > 1 else -1e-9)
+        ]
+        if len(wrong):
+            raise CellError(
+                int(wrong[0]),
+                f"the probabilities of this row sum to {sums[wrong[0]]:.6g}, not 1. If a class's column was not found, "
+                "list the `classes`; if these are not probabilities, set the model's `scale: logit` or `scale: rank`.",
+            )
+
+
+def _refuse_sum_row(columns: list[Array]) -> None:
+    """A totals row that has no word to give it away."""
+    if len(columns[0]) > 3 and all(
+        c[-1] not in c[:-1] and c[-1] and np.isclose(c[-1], c[:-1].sum(), rtol=1e-6, atol=0) for c in columns
+    ):
+        raise CellError(len(columns[0]) - 1, "this row holds the totals of the rows above it. Remove it.")

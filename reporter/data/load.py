@@ -1,0 +1,184 @@
+"""The steps from a project to its joined rows."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reporter.config import Model
+from reporter.data import audit, cells, conventions, predictions
+from reporter.data.align import ID, Joined, align, concatenate, split
+from reporter.data.encode import Encoder, Field
+from reporter.data.hashing import checksum, hash_text, mix
+from reporter.data.plan import Plan, Planner
+from reporter.data.roles import Outputs
+from reporter.data.sources import Source, read_sources
+from reporter.data.survey import survey
+from reporter.dataset import Categories, Dataset, Problem
+from reporter.errors import InputError
+from reporter.parts import Engine, Parts
+from reporter.project import Project
+from reporter.text import fold, quote
+
+
+@dataclass
+class Loaded:
+    parts: Parts[Dataset]
+    plan: Plan
+    sources: list[Source]
+    outputs: list[Outputs]  # by model, as are the next two
+    thresholds: list[float | None]
+    predicted_rows: list[int]
+    known_rows: int  # with an actual value
+    rows: int
+    left_out: int
+    test_set: str
+    shared: dict[str, list[str]]  # the columns that hold weight, cluster, fold and time
+    dated: bool  # whether the time column holds dates
+    searchable: list[str]
+
+    @property
+    def problem(self) -> Problem:
+        return self.plan.problem
+
+    @property
+    def repeats(self) -> list[str]:
+        """The fold columns that number repetitions of a cross-validation."""
+        folds, ids = self.shared.get("fold", []), self.sources[0].roles.id
+        named = [name for name in folds if conventions.REPEAT.fullmatch(fold(name))]
+        return (named or [name for name in folds if name in ids] or folds[:-1])[: len(folds) - 1]
+
+
+def load(project: Project, engine: Engine) -> Loaded:
+    config = project.config
+    sources, pieces = read_sources(project, engine)
+    audit.settle_join(sources)
+    _cluster_repeats(sources)
+    offsets = [Parts[int](engine, [0, *accumulate(source.rows[:-1])]) for source in sources]
+    seen = [parts.total(survey, starts, source) for parts, starts, source in zip(pieces, offsets, sources, strict=True)]
+    plan = Planner(project, sources, seen).settle()
+    declared = {cut.column for cuts in config.declared_slices for cut in cuts}
+    number = -(-max(sum(source.rows) for source in sources) // engine.part_rows) if engine.part_rows else 1
+    tables = []
+    for at, source in enumerate(sources):
+        extras = source.roles.extras.items()
+        source.roles.extras = {name: c for name, c in extras if name in declared or "many" not in seen[at]["kind", c]}
+        encoder = Encoder(source, at, plan, seen[at], [model.settings.scale for model in project.models])
+        tables.append(pieces.pop(0).map(encoder, offsets[at]).regroup(number, split, concatenate))
+        pa.default_memory_pool().release_unused()
+    joined = tables[0].map(align, sources, *tables[1:])
+    del tables
+    found = joined.total(attrgetter("audit"))
+    audit.refuse_disagreement(found, sources, plan.problem)
+    if config.missing == "refuse":
+        audit.refuse_missing(found, sources)
+    rows, listed = found["rows",]
+    if not rows:
+        raise InputError(f"{sources[0].name}: no row is complete in every file. Check that the files share their ids.")
+
+    owners = {model: source for source in sources for model in source.roles.models}
+    outputs = [owners[model].roles.models[model] for model in range(len(project.models))]
+    settings = [model.settings for model in project.models]
+    shared = {role: names for source in reversed(sources) for role, names in source.roles.shared.items()}
+    parts = joined.map(_dataset, outputs, settings, plan.problem, shared.get("fold", []), bool(config.examples))
+    test_set = joined.total(_fingerprint, plan.problem) % 2**64
+    del joined
+    if "weight" in shared and not parts.total(lambda data: float(np.sum(data.weight))):
+        raise InputError(
+            f"{sources[0].name}, column {quote(shared['weight'][0])}: every weight is 0. Check the column."
+        )
+    thresholds = []
+    for model, own in enumerate(outputs):
+        _refuse_wrong_guess(parts, model, own, owners[model], sources[0], plan.problem)
+        thresholds.append(predictions.find_threshold(parts, model, settings[model], own, plan.problem))
+    unsteady = {key[1] for key in found if key[0] == "differ"}
+    extras = dict.fromkeys(name for source in sources for name in source.roles.extras)
+    timed = [(s, at) for at, s in enumerate(sources) if "time" in s.roles.shared]
+    return Loaded(
+        parts=parts.map(predictions.apply_thresholds, thresholds, plan.problem),
+        plan=plan,
+        sources=sources,
+        outputs=outputs,
+        thresholds=thresholds,
+        predicted_rows=[found["predicted", model] for model in range(len(outputs))],
+        known_rows=found["actual",],
+        rows=rows,
+        left_out=listed
+        - rows
+        + max((v[0] for k, v in found.items() if k[0] == "empty" and k[2] in sources[k[1]].roles.id), default=0),
+        test_set=f"{test_set:016x}",
+        shared=shared,
+        dated=any(s.options.date_format or seen[at]["kind", s.roles.shared["time"][0]] for s, at in timed[:1]),
+        searchable=[name for name in extras if Field("slice", (), item=name).key not in unsteady],
+    )
+
+
+def _cluster_repeats(sources: list[Source]) -> None:
+    """With `id: [repeat, row]` and `fold: [repeat, fold]`, the repeats of a row are not independent of each other."""
+    if not any("cluster" in source.roles.shared for source in sources):
+        for roles in (source.roles for source in sources):
+            rest = [name for name in roles.id if name not in roles.shared.get("fold", [])]
+            if 0 < len(rest) < len(roles.id):
+                roles.shared["cluster"] = rest
+
+
+def _dataset(
+    joined: Joined, outputs: list[Outputs], settings: list[Model], problem: Problem, folds: list[str], keep_ids: bool
+) -> Dataset:
+    def arrays(role: str, model: int | None = None) -> list[Any]:
+        prefix = f"{role}:{model}:"
+        return [cells.to_numpy(column) for key, column in joined.columns.items() if key.startswith(prefix)]
+
+    def groups(column: Any) -> Any:
+        column = cells.single(column)
+        if pa.types.is_dictionary(column.type):
+            return Categories(column.dictionary.to_pylist(), cells.to_numpy(column.indices))
+        return cells.to_numpy(column)
+
+    slices = {key.split(":", 2)[2]: column for key, column in joined.columns.items() if key.startswith("slice:")}
+    return Dataset(
+        actual=np.stack(arrays("actual")) == 1 if problem.task == "multilabel" else arrays("actual")[0],
+        models=[
+            predictions.interpret(arrays("predicted", m), arrays("score", m), outputs[m], settings[m], problem)
+            for m in range(len(outputs))
+        ],
+        weight=next(iter(arrays("weight")), None),
+        unit=next(iter(arrays("cluster")), cells.to_numpy(joined.columns["hash"])),
+        time=next(iter(arrays("time")), None),
+        columns={name: groups(column) for name, column in slices.items()},
+        folds=[groups(joined.columns[Field("fold", (), item=k).key]) for k in range(len(folds))],
+        ids=cells.single(joined.columns.get(ID, joined.columns["position"])) if keep_ids else None,
+    )
+
+
+def _fingerprint(joined: Joined, problem: Problem) -> int:
+    """The same for the same ids and actual values, whatever the order of rows and classes."""
+    hashes = cells.to_numpy(joined.columns["hash"])
+    labels = hash_text(pa.array(problem.classes, pa.string()))
+    total = 0
+    for k, column in enumerate(c for key, c in joined.columns.items() if key.startswith("actual:")):
+        values = cells.to_numpy(column)
+        if problem.task == "regression":
+            bits = values.view(np.uint64)
+        else:
+            bits = labels[k] * values.astype(np.uint64) if problem.task == "multilabel" else labels[values]
+        total += checksum(mix(hashes ^ bits))
+    return total
+
+
+def _refuse_wrong_guess(
+    parts: Parts[Dataset], model: int, outputs: Outputs, source: Source, first: Source, problem: Problem
+) -> None:
+    if outputs.predicted and outputs.score in outputs.guessed:
+        predictions.refuse_wrong_score(parts, model, outputs, problem, source.name)
+    like_actual = {*map(conventions.key, first.roles.actual), *conventions.NAMES["actual"]}
+    suspects = [name for name in outputs.predicted if name in outputs.guessed and conventions.key(name) in like_actual]
+    if suspects and not parts.total(lambda data: int(np.count_nonzero(data.actual != data.models[model].predicted))):
+        name = "'{class}'" if problem.task == "multilabel" else suspects[0]
+        raise InputError(
+            f"{source.name}: {quote(suspects[0])} is named like the actual values and equals them, so the file looks like a "
+            f"copy of the truth. If these really are predictions, set `columns: {{predicted: {name}}}`."
+        )

@@ -1,0 +1,114 @@
+"""From a model's columns to its labels, scores and probabilities."""
+
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from reporter.arrays import Array
+from reporter.config import Model
+from reporter.data.roles import Outputs
+from reporter.dataset import Dataset, Prediction, Problem, most_probable
+from reporter.errors import InputError
+from reporter.parts import Parts
+from reporter.stats.order import Run, quantiles
+from reporter.text import quote
+
+
+def interpret(
+    predicted: list[Array], scores: list[Array], outputs: Outputs, model: Model, problem: Problem
+) -> Prediction:
+    """Binary and multilabel scores get their labels later, once the threshold is known."""
+    given = None if not predicted else np.stack(predicted) == 1 if problem.task == "multilabel" else predicted[0]
+    if not scores:
+        return Prediction(given, [], [])
+    if problem.task == "multiclass":
+        labels = most_probable(scores)[0] if given is None else given
+        scores = _softmax(scores) if model.scale == "logit" else scores
+        return Prediction(labels, scores, [] if model.scale == "rank" else scores)
+    if problem.task == "binary":
+        scores = [_positive_score(given, scores, outputs, model, problem)]
+    if model.scale == "logit":
+        return Prediction(given, scores, [np.exp(-np.logaddexp(0, -column)) for column in scores])
+    return Prediction(given, scores, [] if model.scale == "rank" else scores)
+
+
+def _positive_score(
+    given: Array | None, scores: list[Array], outputs: Outputs, model: Model, problem: Problem
+) -> Array:
+    if outputs.confidence:
+        return np.where(given == problem.positive, scores[0], 1 - scores[0])
+    if len(scores) == 2:
+        own, other = scores[problem.positive], scores[1 - problem.positive]
+        return own if model.scale == "probability" else own - other
+    if outputs.score or problem.classes[problem.positive] in outputs.probabilities:
+        return scores[0]
+    return 1 - scores[0] if model.scale == "probability" else -scores[0]
+
+
+def _softmax(logits: list[Array]) -> list[Array]:
+    top = reduce(np.maximum, logits)
+    odds = [np.exp(column - top) for column in logits]
+    total = reduce(np.add, odds)
+    return [column / total for column in odds]
+
+
+def find_threshold(data: Parts[Dataset], index: int, model: Model, outputs: Outputs, problem: Problem) -> float | None:
+    """The score from which a row is positive; None where the file's own labels stand, or there can be none."""
+    if model.threshold is None:
+        unlabelled = not outputs.predicted and problem.task in ("binary", "multilabel")
+        return {"probability": 0.5, "logit": 0.0, "rank": None}[model.scale] if unlabelled else None
+    if (budget := model.threshold.top or model.threshold.fpr) is None:
+        return model.threshold.value
+    runs = data.map(_score_runs, index, problem.positive if model.threshold.fpr else None)
+    highest_unflagged = float(quantiles(runs, np.array([[1 - budget]]))[0, 0])
+    if np.isnan(highest_unflagged):
+        raise InputError("`threshold: {fpr: }` needs negative rows, and there are none. Give a number.")
+    above = data.total(_next_score, index, highest_unflagged)
+    return min(above, default=float(np.nextafter(highest_unflagged, np.inf)))
+
+
+def _score_runs(data: Dataset, index: int, without: int | None) -> list[Run]:
+    rows = slice(None) if without is None else np.flatnonzero(data.actual != without)
+    return [Run.of(data.models[index].scores[0], data.weight, rows)]
+
+
+def _next_score(data: Dataset, index: int, floor: float) -> list[float]:
+    scores = data.models[index].scores[0]
+    above = scores[scores > floor]
+    return [float(above.min())] if len(above) else []
+
+
+def apply_thresholds(data: Dataset, thresholds: list[float | None], problem: Problem) -> Dataset:
+    def decide(model: Prediction, threshold: float) -> Array:
+        flags = np.stack([column >= threshold for column in model.scores])
+        return flags if problem.task == "multilabel" else (flags[0] == problem.positive).astype(np.int32)
+
+    models = zip(data.models, thresholds, strict=True)
+    return replace(data, models=[m if t is None else replace(m, predicted=decide(m, t)) for m, t in models])
+
+
+def refuse_wrong_score(data: Parts[Dataset], index: int, outputs: Outputs, problem: Problem, name: str) -> None:
+    """A guessed score has to fit the labels in its own file."""
+    ends = np.array(data.total(_score_ends, index, problem.positive))
+    (low_flagged, low_rest), (high_flagged, high_rest) = ends[:, 0].min(0), ends[:, 1].max(0)
+    column, positive = outputs.score, problem.classes[problem.positive]
+    keep = f"If it is the score of {quote(positive)}, say so: `columns: {{score: {column}}}`."
+    if high_rest > low_flagged >= 0.5 <= low_rest and max(high_flagged, high_rest) <= 1:
+        raise InputError(
+            f"{name}: {quote(column)} is never below 0.5, and no threshold on it gives the file's labels, so it looks like "
+            f"the confidence in the predicted class. If it is, rename it to prediction_score. {keep}"
+        )
+    if -np.inf < high_flagged < low_rest < np.inf:
+        other = problem.classes[1 - problem.positive]
+        raise InputError(
+            f"{name}: {quote(column)} is lowest where the file predicts {quote(positive)}, so it looks like the score of "
+            f"{quote(other)}. If it is, set `columns: {{probabilities: {{{other}: {column}}}}}`. {keep}"
+        )
+
+
+def _score_ends(data: Dataset, index: int, positive: int) -> list[list[list[float]]]:
+    model = data.models[index]
+    flagged = np.asarray(model.predicted == positive)
+    sides = [model.scores[0].compress(flags) for flags in (flagged, ~flagged)]
+    return [[[side.min(initial=np.inf) for side in sides], [side.max(initial=-np.inf) for side in sides]]]

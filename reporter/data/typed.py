@@ -1,0 +1,84 @@
+"""Tables that know their types: Parquet, Feather and in-memory frames."""
+
+import json
+import sys
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reporter.data import cells
+from reporter.data.reader import Reader, Request
+
+
+class Typed(Reader):
+    """An Arrow table, or a file that gives one column by column."""
+
+    def __init__(self, table: Any, request: Request) -> None:
+        super().__init__(request)
+        self.table = table
+        self.stored = list(table.schema.names)
+        # pandas keeps an index of consecutive numbers in the metadata alone.
+        indices = json.loads((table.schema.metadata or {}).get(b"pandas", "{}")).get("index_columns", [])
+        self.ranges = [index for index in indices if isinstance(index, dict) and index["name"] not in self.stored]
+        self.set_names([*self.stored, *(index["name"] or "" for index in self.ranges)])
+
+    def select(self, names: list[str], rows: int | None) -> Any:
+        return self.table.select(names)[:rows]
+
+    def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
+        sources = [[*self.stored, *self.ranges][self.names.index(name)] for name in names]
+        table = self.select([source for source in sources if isinstance(source, str)] or self.stored[:1], rows)
+        return [
+            table[source]
+            if isinstance(source, str)
+            else pa.array(source["start"] + source["step"] * np.arange(len(table)))
+            for source in sources
+        ]
+
+
+class Parquet(Typed):
+    def __init__(self, data: bytes, request: Request) -> None:
+        from pyarrow.parquet import ParquetFile
+
+        self.file = ParquetFile(pa.BufferReader(data))
+        super().__init__(self.file.schema_arrow.empty_table(), request)
+
+    def select(self, names: list[str], rows: int | None) -> Any:
+        if rows is None or not self.file.metadata.num_rows:
+            return self.file.read(names)
+        return next(self.file.iter_batches(rows, columns=names))
+
+
+class Feather(Typed):
+    def __init__(self, data: bytes, request: Request) -> None:
+        self.data = data
+        super().__init__(pa.ipc.open_file(data).schema.empty_table(), request)
+
+    def select(self, names: list[str], rows: int | None) -> Any:
+        file = pa.ipc.open_file(
+            self.data, options=pa.ipc.IpcReadOptions(included_fields=[*map(self.stored.index, names)])
+        )
+        return file.read_all() if rows is None or not file.num_record_batches else file.get_batch(0)[:rows]
+
+
+class Pandas(Reader):
+    """Converted column by column, so that an unused one costs nothing and cannot fail."""
+
+    def __init__(self, frame: Any, request: Request) -> None:
+        super().__init__(request)
+        levels = [(at, name) for at, name in enumerate(frame.index.names) if name not in frame.columns]
+        self.series = [frame.index.get_level_values(at).to_series() for at, _ in levels]
+        self.series += [series for _, series in frame.items()]
+        self.set_names([*("" if name is None else name for _, name in levels), *frame.columns])
+
+    def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
+        chosen = [self.series[self.names.index(name)].iloc[:rows] for name in names]
+        return [cells.column_of(c.where(c.notna(), None) if c.dtype == object else c) for c in chosen]
+
+
+def open_frame(frame: Any, request: Request) -> Reader:
+    if "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame):
+        return Pandas(frame, request)
+    return Typed(pa.table(frame), request)

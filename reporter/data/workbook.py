@@ -1,0 +1,104 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection, Sequence
+from typing import Any
+from xml.etree import ElementTree
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from reporter.data import cells
+from reporter.data.grid import TITLE_ROWS, Header, find_header
+from reporter.data.reader import Reader, Request
+from reporter.text import did_you_mean, fold, quote, quoted
+
+Rows = list[tuple[int, list[Any]]]
+
+
+class Workbook(Reader):
+    def __init__(self, data: bytes, request: Request) -> None:
+        super().__init__(request)
+        self.data = data
+        try:
+            self.sheet, rows, header = self._choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)))
+        except CalamineError as error:
+            raise self.error(f"the workbook cannot be read ({error}). Save it again, without a password.") from None
+        line, names = rows[header.index]
+        self.rows = rows[header.index + request.options.header :]
+        self.set_names(_texts(names) if request.options.header else range(1, len(names) + 1), self._at(line))
+        self.decimal = self.decimal or cells.usual_mark(
+            cell for _, row in self.rows[:100] for cell in row if isinstance(cell, str)
+        )
+        self.notes = [f"sheet {quote(self.sheet)}", *[f"header in row {line}"] * (line > 1)]
+
+    def _choose_sheet(self, book: CalamineWorkbook) -> tuple[str, Rows, Header]:
+        """The sheet that was asked for, or else the only one that looks like predictions."""
+        wanted = self.request.options.sheet
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        if wanted and not (names := [name for name in book.sheet_names if fold(name) == fold(wanted)]):
+            raise self.error(f"there is no sheet {quote(wanted)}. {did_you_mean(wanted, book.sheet_names)}")
+        sheets = []
+        for name in names:
+            grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = [
+                (line, row)
+                for line, row in enumerate(grid, 1)
+                if line > (self.request.options.skip_rows or 0) and any(str(cell).strip() for cell in row)
+            ]
+            if rows:
+                first = [(line, _texts(row)) for line, row in rows[: 2 * TITLE_ROWS]]
+                sheets.append((name, rows, find_header(first, self.request)))
+        if not sheets:
+            raise self.error("the workbook is empty. Check the job that wrote it.")
+        likely = [sheet for sheet in sheets if sheet[2].known >= min(2, max(s[2].known for s in sheets))]
+        if len(likely) > 1:
+            names = [name for name, _, _ in likely]
+            raise self.error(f"the sheets {quoted(names)} all hold data. Choose one: `read: {{sheet: {names[0]}}}`.")
+        return likely[0]
+
+    def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
+        indices = [self.names.index(name) for name in names]
+        columns = [[None if row[index] == "" else row[index] for _, row in self.rows[:rows]] for index in indices]
+        if rows is None:
+            self._refuse_valueless({index for index, column in zip(indices, columns, strict=True) if None in column})
+        return [cells.column_of(column) for column in columns]
+
+    def _refuse_valueless(self, indices: set[int]) -> None:
+        """Errors, and formulas that were never calculated, arrive as empty cells. Only the sheet's XML tells."""
+        if not indices or not zipfile.is_zipfile(io.BytesIO(self.data)):
+            return
+        archive = zipfile.ZipFile(io.BytesIO(self.data))
+        if "xl/workbook.xml" not in archive.namelist():
+            return
+        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        key = next(v for s in sheets if s.get("name") == self.sheet for k, v in s.items() if k.endswith("}id"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+        sheet = ElementTree.fromstring(archive.read(target[1:] if target.startswith("/") else f"xl/{target}"))
+        for cell in sheet.iterfind(".//{*}c"):
+            value = cell.findtext("{*}v")
+            uncalculated = cell.find("{*}f") is not None and (value is None or (not value and cell.get("t") != "str"))
+            if (cell.get("t") == "e" or uncalculated) and (at := re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r", ""))):
+                index = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(at[1]))) - 1
+                if index in indices and int(at[2]) >= self.rows[0][0]:
+                    raise self.error(
+                        f"found the error {value}. Correct the cell."
+                        if value
+                        else "this formula has no stored value. Open the workbook in a spreadsheet program and save it.",
+                        f"{self._at(int(at[2]))}, column {quote(self.names[index])}",
+                    )
+
+    def _at(self, line: int) -> str:
+        return f"sheet {quote(self.sheet)}, line {line}"
+
+    def place(self, row: int) -> str:
+        return self._at(self.rows[row][0])
+
+    def last_row(self) -> Sequence[Any]:
+        return self.rows[-1][1] if self.rows else []
+
+
+def _texts(row: Sequence[Any]) -> list[str]:
+    return [cells.label(str(cell)) if isinstance(cell, float) else str(cell) for cell in row]

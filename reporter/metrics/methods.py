@@ -1,0 +1,166 @@
+"""How each kind of metric gets its interval and its paired test. docs/methods.md gives the reasons."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from reporter.arrays import Array
+from reporter.metrics.catalogue import Estimate, Interval
+from reporter.metrics.sums import Rows, Sums
+from reporter.stats import intervals
+from reporter.stats.buckets import Spread
+from reporter.stats.paired import Test, t_test
+
+MIN_UNITS = 5
+MIN_CLASS_ROWS = 10
+MIN_TAIL_DF = 4
+PRIOR_ROWS = 10
+RARE_CLASS = f"it rests on classes with fewer than {MIN_CLASS_ROWS} rows"
+
+Size = Callable[[Sums], Array]
+Withheld = tuple[tuple[Array, str], ...]
+
+
+def actual_class(rows: Rows) -> tuple[Array, None]:
+    return rows.actual, None
+
+
+def actual(sums: Sums) -> Array:
+    """The weight of each class among the actual values."""
+    return sums.truth.by_class(actual_class)[..., : len(sums.problem.classes)]
+
+
+def with_class_axis(values: Array) -> Array:
+    return values if values.ndim == 2 else values[:, None]
+
+
+def smaller_class(estimate: Estimate) -> Array:
+    """The number of rows in the class that limits what a metric can tell."""
+    sums = estimate.sums
+    counts = actual(sums.unweighted)[0]
+    either = np.minimum(counts, sums.rows[:, None] - counts)
+    return np.asarray(either if sums.problem.task in estimate.metric.per_class else either.max(1, keepdims=True))
+
+
+def unreliable(spread: Spread, sums: Sums) -> Withheld:
+    units = "time blocks" if sums.design.timed else "clusters" if sums.design.clustered else "rows"
+    return (
+        (spread.df < MIN_UNITS - 1, f"it rests on fewer than {MIN_UNITS} {units}"),
+        (np.isnan(spread.variance), f"it hangs on a single one of the {units}"),
+        (spread.drifting, "the errors drift or stay correlated for too long, given the length of the series"),
+    )
+
+
+def design_effect(estimate: Estimate, expected: Array, evidence: Array) -> tuple[Array, Array]:
+    """The jackknife's variance over the `expected` one, and the critical value to use with it.
+
+    With little `evidence` (rows of the rarer outcome) the jackknife is erratic, so the ratio is drawn towards 1.
+    """
+    sums, spread = estimate.sums, estimate.spread
+    ratio = np.where(np.isfinite(ratio := spread.variance / expected), ratio, 1)
+    if not sums.design.dependent:
+        return (evidence * ratio + PRIOR_ROWS) / (evidence + PRIOR_ROWS), intervals.critical(sums.context.confidence)
+    shrunk = (evidence * ratio + PRIOR_ROWS) / (evidence + PRIOR_ROWS)
+    return np.maximum(ratio, shrunk), intervals.critical(sums.context.confidence, spread.df)
+
+
+def share_interval(estimate: Estimate, trials: Array) -> Interval:
+    """Wilson's interval, with as many trials as the weights and the dependence leave."""
+    sums, share = estimate.sums, estimate.value
+    if sums.design.plain:
+        return Interval(*intervals.wilson(share, trials, intervals.critical(sums.context.confidence)))
+    effect, z = design_effect(estimate, share * (1 - share) / trials, trials * np.minimum(share, 1 - share))
+    withheld = unreliable(estimate.spread, sums) if sums.design.dependent else ()
+    return Interval(*intervals.wilson(share, trials / effect, z), withheld)
+
+
+def proportion(size: Size) -> Callable[[Estimate], Interval]:
+    """For a share of the weight that `size` sums."""
+    return lambda estimate: share_interval(estimate, with_class_axis(estimate.sums.effective(size)))
+
+
+def of_all_rows(estimate: Estimate) -> Interval:
+    return share_interval(estimate, estimate.sums.effective(lambda sums: sums.weight)[:, None])
+
+
+def bounded(lowest: float, equal_classes: bool = False) -> Callable[[Estimate], Interval]:
+    """For a smooth function of counts between `lowest` and 1: Wilson's form around the jackknife's variance.
+
+    A class with a handful of rows can show no variance at all. That matters once such classes make up a tenth of
+    the metric: of the classes if they count equally, else of the rows.
+    """
+
+    def interval(estimate: Estimate) -> Interval:
+        sums, spread, span = estimate.sums, estimate.spread, 1 - lowest
+        share = ((estimate.value - lowest) / span).clip(0, 1)
+        counts = sums.effective(actual)
+        trials = share * (1 - share) * span**2 / spread.variance
+        trials = np.where(np.isfinite(trials) & (trials > 0), trials, smaller_class(estimate))
+        low, high = intervals.wilson(share, trials, intervals.critical(sums.context.confidence, spread.tail_df))
+        parts = counts > 0 if equal_classes else counts
+        rare = (parts * (counts < MIN_CLASS_ROWS)).sum(1, keepdims=True) > parts.sum(1, keepdims=True) / 10
+        rare |= smaller_class(estimate) < MIN_CLASS_ROWS
+        return Interval(low * span + lowest, high * span + lowest, (*unreliable(spread, sums), (rare, RARE_CLASS)))
+
+    return interval
+
+
+def _mean_withheld(estimate: Estimate) -> Withheld:
+    spread = estimate.spread
+    return (
+        *unreliable(spread, estimate.sums),
+        (spread.variance <= (1e-12 * estimate.value) ** 2, "every row gives the same value"),
+        (
+            (spread.tail_df < MIN_TAIL_DF) & (spread.df >= 30),
+            "a few rows carry the sum, so another test set could give a very different value",
+        ),
+    )
+
+
+def signed_mean(estimate: Estimate) -> Interval:
+    spread = estimate.spread
+    t = intervals.critical(estimate.sums.context.confidence, spread.df)
+    return Interval(estimate.value - t * spread.error, estimate.value + t * spread.error, _mean_withheld(estimate))
+
+
+def positive_mean(estimate: Estimate) -> Interval:
+    """For a mean of losses or its root: a t interval on the log scale."""
+    spread = estimate.spread
+    t = intervals.critical(estimate.sums.context.confidence, spread.tail_df)
+    low, high = intervals.skewed(np.log(estimate.value), spread.error / estimate.value, 0 * spread.skew, t)
+    return Interval(np.exp(low), np.exp(high), _mean_withheld(estimate))
+
+
+def one_minus(method: Callable[[Estimate], Interval]) -> Callable[[Estimate], Interval]:
+    def interval(estimate: Estimate) -> Interval:
+        found = method(replace(estimate, replicates=1 - estimate.replicates))
+        return Interval(1 - found.high, 1 - found.low, found.withheld)
+
+    return interval
+
+
+def jackknife_test(model: Estimate, other: Estimate, extra_variance: Array | float = 0.0) -> Test:
+    """The paired t-test on the buckets that both models share."""
+
+    def test(replicates: Array) -> Test:
+        size = 1e-13 * np.maximum(np.abs(model.value), np.abs(other.value))
+        replicates = np.where(np.abs(replicates) <= size, 0, replicates)  # the same numbers, summed in another order
+        spread = model.sums.spread(replicates)
+        df = spread.df
+        usable = (df >= MIN_UNITS - 1) & ~spread.drifting
+        if model.metric.rests_on_classes:
+            smaller = smaller_class(model)
+            df, usable = np.minimum(df, smaller - 1), usable & (smaller >= MIN_CLASS_ROWS)
+        variance = np.where(usable, spread.variance + extra_variance, np.nan)
+        moving = np.where(spread.variance > size**2, spread.moving, spread.df + 1)
+        return t_test("paired jackknife", replicates[0], variance, df, moving)
+
+    result = test(model.replicates - other.replicates)
+    if model.metric.better == "zero":  # nearer to 0 only if the signs of both the difference and the sum are sure
+        return replace(result, p=np.maximum(result.p, test(model.replicates + other.replicates).p))
+    return result
+
+
+def paired_test(model: Estimate, other: Estimate) -> Test:
+    return (model.metric.test and model.metric.test(model, other)) or jackknife_test(model, other)

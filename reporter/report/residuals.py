@@ -1,0 +1,133 @@
+"""Residual charts, on axes that the models share."""
+
+from collections.abc import Iterator
+
+from reporter.report.blocks import Axis, Block, Cell, Chart, Density, Figure, Limits, Line
+from reporter.report.document import section
+from reporter.report.view import GUIDE, INK, View, extent, guide, steps
+from reporter.results import GRID, Series
+from reporter.text import percent
+
+
+def _limits(series: Series) -> Limits:
+    return series[0] or 0.0, series[1] or 0.0
+
+
+@section("Residuals")
+def residuals(view: View) -> Iterator[Block]:
+    having = view.having("band_mean")
+    if not having:
+        return
+    models = view.few(3)
+    grids = {item["model"]: item.get("grids", {}) for item in view.results.curves}
+    values, errors = (_limits(having[view.leader][key]) for key in ("value_limits", "residual_limits"))
+    predicted, residual = Axis("Predicted", values), Axis("Residual", errors)
+
+    def density(model: str, key: str) -> Density:
+        x, y, counts = grids[model][key]
+        return Density(
+            x, y, counts, GRID, max(max(grids[m][key][2], default=1) for m in models), view.style(model).colour
+        )
+
+    def outside(which: int) -> str:
+        share = max(having[model]["outside"][which] or 0 for model in models)
+        return f" Outliers, at most {percent(share).lstrip('<')} of a model's rows, lie beyond the axes." * (share > 0)
+
+    yield Figure(
+        "Actual against predicted values, for all rows; darker cells hold more. A perfect model lies on the diagonal."
+        + outside(0)
+        + view.left_out(models),
+        [
+            Chart(
+                "Actual against predicted values",
+                predicted,
+                Axis("Actual", values),
+                [guide(values, values)],
+                density(m, "fit"),
+                view.name(m, length=60),
+            )
+            for m in models
+        ],
+    )
+    yield Figure(
+        "A residual is actual minus predicted, so above 0 the model predicts too low. The dark line is their mean and the "
+        "thin lines are one standard deviation from it. A slope or bend is bias, and a funnel is uneven error."
+        + outside(1),
+        [
+            Chart(
+                "Residuals against predicted values",
+                predicted,
+                residual,
+                [guide(values, [0, 0]), *_bands(having[m])],
+                density(m, "residual"),
+                view.name(m, length=60),
+            )
+            for m in models
+        ],
+    )
+    yield _shapes(view, having, predicted, residual)
+
+
+def _bands(series: dict[str, Series]) -> list[Line]:
+    x, pairs = series["band_centre"], list(zip(series["band_mean"], series["band_sd"], strict=True))
+    edges = [[None if mean is None or sd is None else mean + side * sd for mean, sd in pairs] for side in (-1, 1)]
+    return [*(Line(x, edge, INK, width=0.5) for edge in edges), Line(x, series["band_mean"], INK)]
+
+
+def _shapes(view: View, having: dict[str, dict[str, Series]], predicted: Axis, residual: Axis) -> Figure:
+    low, high = residual.limits
+    leader = having[view.leader]
+    bins = len(leader["histogram"])
+    histograms = [
+        steps(
+            [low + (high - low) * k / bins for k in range(bins + 1)],
+            s["histogram"],
+            view.style(m),
+            filled=not view.several,
+        )
+        for m, s in reversed(having.items())
+    ]
+    normal, quantiles = leader["normal_quantiles"], leader["residual_quantiles"]
+    ends = extent([normal])
+    inner = [
+        (z, q) for z, q in zip(normal, quantiles, strict=True) if z is not None and q is not None and abs(z) <= 0.7
+    ]
+    reference = []
+    if len(inner) > 1:
+        (z0, q0), (z1, q1) = inner[0], inner[-1]
+        reference = [Line(ends, [q0 + (z - z0) * (q1 - q0) / (z1 - z0) for z in ends], GUIDE, width=0.7)]
+    charts = [
+        Chart(
+            "The distribution of residuals",
+            residual,
+            Axis("Share of rows", (0, extent([[0], *(line.y for line in histograms)])[1])),
+            histograms,
+            title=Cell("Distribution"),
+        ),
+        Chart(
+            "Residual quantiles against normal quantiles",
+            Axis("Normal quantile", ends),
+            residual,
+            reference + view.lines("normal_quantiles", "residual_quantiles"),
+            title=Cell("Q-Q"),
+        ),
+    ]
+    caption = "A narrow distribution around 0 is best. A Q-Q curve that is steeper at its ends has more large errors than a bell curve would."
+    changes = [
+        Line(s["band_centre"], s["change"], view.style(m), s["change_low"], s["change_high"], markers=True)
+        for m, s in reversed(view.having("change").items())
+    ]
+    if any(value is not None for line in changes for value in line.y):
+        limits = extent([[0], *(values for line in changes for values in (line.y, line.low, line.high))])
+        axis = Axis("Models' mean prediction", predicted.limits)
+        charts.append(
+            Chart(
+                "The change in MAE along the predictions",
+                axis,
+                Axis(f"Change in {view.title('mae')}", limits),
+                [guide(axis.limits, [0, 0]), *changes],
+                title=Cell("Against the baseline"),
+            )
+        )
+        caption += " Where the change is below 0, a model's errors are smaller than the baseline's."
+    return Figure(caption, charts, view.legend(having))

@@ -1,0 +1,113 @@
+"""The primary metric in each group of each slice."""
+
+from collections.abc import Iterator
+
+from reporter.report.blocks import Block, Cell, Heading, Paragraph, Table
+from reporter.report.document import section
+from reporter.report.summary import adjustment_note
+from reporter.report.view import View, count_cell
+from reporter.results import GroupInfo, SliceInfo, badness
+from reporter.text import group_name, listing, shorten
+
+MAX_SLICES = 8
+MAX_GROUPS = 12
+
+
+@section("Slices")
+def slices(view: View) -> Iterator[Block]:
+    items = [item for item in view.results.slices if item["kind"] in ("declared", "fold")]
+    if found := [group for item in view.results.slices if item["kind"] == "found" for group in item["groups"]]:
+        items.insert(0, SliceInfo(kind="found", columns=[], groups=found, gaps=[]))
+    if not items or view.primary == "coverage":
+        return
+    models = view.few(3)
+    bars = (
+        "the change against the baseline, with the line at no change"
+        if view.several
+        else "the same, with the line at the overall value"
+    )
+    yield Paragraph(
+        f"{view.title(view.primary)} in each group, with its {view.level} interval. The bars show {bars}."
+        + " ▲ and ▼ mark differences that hold up over all groups and models tested." * view.several
+        + view.left_out(models),
+        lead=True,
+    )
+    for item in items[:MAX_SLICES]:
+        yield Heading(
+            "Found by the search" if item["kind"] == "found" else f"By {shorten(' and '.join(item['columns']), 90)}"
+        )
+        yield _table(view, item, models)
+    if rest := items[MAX_SLICES:]:
+        yield Paragraph(f"The slices by {listing(' × '.join(item['columns']) for item in rest)} are in results.json.")
+
+
+def _table(view: View, item: SliceInfo, models: list[str]) -> Table:
+    results, metric = view.results, view.primary
+    groups = _worst(view, item["groups"], models)
+    challengers = [model for model in models if model != view.baseline]
+    if view.several:
+        estimates = [{m: view.difference(m, g["slice"]) for m in challengers if not g["small"]} for g in groups]
+    else:
+        estimates = [{m: view.estimate(m, metric, None, g["slice"]) for m in models if not g["small"]} for g in groups]
+    rows = []
+    for group, bar in zip(
+        groups, view.bars(estimates, 0 if view.several else results.value(view.leader, metric)), strict=True
+    ):
+        name = (
+            group_name(group["slice"]) if item["kind"] == "found" else shorten(" × ".join(group["slice"].values()), 80)
+        )
+        values = [view.value(model, metric, None, group["slice"], faint=group["small"]) for model in models]
+        rows.append([Cell(name, "too small to judge" * group["small"]), count_cell(group["rows"]), *values, bar])
+    notes = [f"The {len(groups)} worst of {len(item['groups']):,} groups; all are in results.json."] * (
+        len(groups) < len(item["groups"])
+    )
+    if gaps := [gap for model in models for gap in item["gaps"] if gap["model"] == model]:
+        best, worst = (shorten(" × ".join(gaps[0][end].values()), 40) for end in ("best", "worst"))
+        sizes = [
+            f"{view.digits(metric)(gap['gap'])}{f' for {shorten(model, 40)}' * view.several}"
+            for gap in gaps
+            for model in [gap["model"]]
+        ]
+        notes.append(
+            f"Gap between the best and the worst group: {listing([f'{sizes[0]} ({best} against {worst})', *sizes[1:]])}."
+        )
+    if item["kind"] == "found":
+        notes.append(
+            "Each was confirmed on rows kept out of the search. Being picked, it looks somewhat worse here than it is."
+        )
+    compared = [
+        row
+        for group in groups
+        for model in challengers
+        if (row := results.comparison(model, metric, None, group["slice"]))
+    ]
+    head = [
+        Cell("Group"),
+        Cell("Rows", number=True),
+        *(view.name(model, number=True, length=40) for model in models),
+        Cell("Change" if view.several else "Against overall"),
+    ]
+    if not view.several:
+        head[2] = view.heading(metric)
+    return Table(
+        head, rows, " ".join([*notes, adjustment_note(view, compared)]).strip(), kind="slices", sortable=len(rows) > 2
+    )
+
+
+def _worst(view: View, groups: list[GroupInfo], models: list[str]) -> list[GroupInfo]:
+    """All groups in their order; or, of too many, sure regressions first and then those where the leader is weakest."""
+    if len(groups) <= MAX_GROUPS:
+        return groups
+    results = view.results
+
+    def concern(group: GroupInfo) -> tuple[bool, bool, float]:
+        rows = (results.comparison(model, view.primary, None, group["slice"]) for model in models)
+        value = results.value(view.leader, view.primary, None, group["slice"])
+        weakness = badness(value, results.catalogue[view.primary]["better"]) if value is not None else -float("inf")
+        return (
+            any(row and row["verdict"] == "worse" for row in rows),
+            not group["small"],
+            group["rows"] if group["small"] else weakness,
+        )
+
+    return sorted(groups, key=concern, reverse=True)[:MAX_GROUPS]

@@ -1,0 +1,166 @@
+"""Page one: the verdict, the differences, the comparison table, gates and findings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reporter.report.blocks import Block, Bullets, Cell, Markdown, Paragraph, Table
+from reporter.report.document import section
+from reporter.report.verdict import verdict
+from reporter.report.view import View
+from reporter.results import Comparison, badness
+from reporter.text import count, listing, p_value
+
+MAX_DIFFERENCES = 6
+MAX_MODELS_WITH_INTERVALS = 12
+MAX_GATES = 20
+MAX_FINDINGS_OF_A_KIND = 4
+TABLE_CHARACTERS = 84  # that fit beside the names
+
+
+@section("Summary")
+def summary(view: View) -> Iterator[Block]:
+    results = view.results
+    yield verdict(view)
+    if results.description:
+        yield Markdown(results.description)
+    everyone = [
+        row
+        for model in results.ranking
+        if (row := results.comparison(model, view.primary)) and row["difference"] is not None
+    ]
+    if not (rows := everyone[:MAX_DIFFERENCES]):
+        return
+    bars = view.bars([{row["model"]: view.difference(row["model"])} for row in rows], 0)
+    side = {"higher": "right is better", "lower": "left is better", "zero": "nearer to 0 is better"}[
+        results.catalogue[view.primary]["better"]
+    ]
+    yield Table(
+        [
+            Cell("Against the baseline"),
+            Cell(f"Change in {view.term(view.primary)}; {side}"),
+            Cell("Change", number=True),
+            Cell("Verdict", number=True),
+        ],
+        [
+            [view.name(row["model"]), bar, replace(view.change(row), mark=""), _verdict_cell(view, row)]
+            for row, bar in zip(rows, bars, strict=True)
+        ],
+        f"The first {len(rows)} of {len(everyone)}. " * (len(everyone) > len(rows)) + adjustment_note(view, rows),
+        kind="forest",
+    )
+
+
+def _verdict_cell(view: View, row: Comparison) -> Cell:
+    below = "not tested" if row["p_adjusted"] is None else f"p {p_value(row['p_adjusted'])}"
+    if row["verdict"] == "unclear" and row["detectable"]:
+        below += f"; could detect {view.change_digits(row)(row['detectable'])}"
+    return Cell(row["verdict"], below, number=True, mark=row["verdict"] * (row["verdict"] != "unclear"))
+
+
+def adjustment_note(view: View, rows: Sequence[Comparison]) -> str:
+    """Explains an interval that excludes 0 beside an unclear verdict."""
+    puzzling = [row for row in rows if row["verdict"] == "unclear" and (row["low"] or 0) * (row["high"] or 0) > 0]
+    if any((row["p_value"] or 1) < 1 - view.results.confidence for row in puzzling):
+        return (
+            "An interval can exclude 0 while the verdict is unclear: each interval stands alone, but the verdict is "
+            "adjusted for making several comparisons (Holm), of which one could stand out by luck."
+        )
+    return "An interval here excludes 0, but the stricter test behind the verdict does not." * bool(puzzling)
+
+
+@section("Comparison")
+def comparison(view: View) -> Iterator[Block]:
+    results = view.results
+    detailed = len(results.models) <= MAX_MODELS_WITH_INTERVALS
+    columns = []
+    for metric in results.table_metrics:
+        better = results.catalogue[metric]["better"]
+        values = {
+            model: badness(value, better)
+            for model in results.ranking
+            if (value := results.value(model, metric)) is not None
+        }
+        best = min(values.values()) if len(set(values.values())) > 1 else None
+        cells = [
+            view.value(m, metric, strong=m in values and values[m] == best, interval=detailed or metric == view.primary)
+            for m in results.ranking
+        ]
+        columns.append([view.heading(metric), *cells])
+        if metric == view.primary and view.several:
+            changes = (
+                replace(view.change(results.comparison(model, metric), interval=False), mark="")
+                for model in results.ranking
+            )
+            columns.append([Cell("Change", number=True), *changes])
+    names = [Cell("Model"), *(view.name(model, tagged=True) for model in results.ranking)]
+    if view.several:
+        names[1:] = [
+            replace(cell, below=cell.below or "level with the leader" * (model in results.tied_with_leader))
+            for cell, model in zip(names[1:], results.ranking, strict=True)
+        ]
+    parts = _fitting(columns, TABLE_CHARACTERS - min(max(len(cell.text) for cell in names), 40) // 4)
+    for part in parts:
+        head, *rows = zip(names, *part, strict=True)
+        yield Table(head, rows, _comparison_note(view) * (part is parts[-1]), kind="comparison", sortable=len(rows) > 2)
+
+
+def _fitting(columns: list[list[Cell]], room: int) -> list[list[list[Cell]]]:
+    """Split columns evenly over as many tables as it takes for each to fit the page."""
+    widths = [max(max(len(c.text) + 2, 0.8 * len(c.below)) for c in column[1:]) for column in columns]
+    widths = [
+        max(width, *map(len, column[0].text.split(" "))) + 1.5 for width, column in zip(widths, columns, strict=True)
+    ]
+    size = len(columns)
+    while size > 1 and any(sum(widths[at : at + size]) > room for at in range(0, len(columns), size)):
+        size -= 1
+    size = -(-len(columns) // -(-len(columns) // size))
+    return [columns[at : at + size] for at in range(0, len(columns), size)]
+
+
+def _comparison_note(view: View) -> str:
+    results = view.results
+    note = f"{view.level} intervals beneath. They cover the luck of the test set, not that of training again."
+    if view.several:
+        note = f"Ranked by {view.term(view.primary)}, best values in bold. ▲ better and ▼ worse than the baseline in a paired test. {note}"
+    reasons: dict[str, dict[str, None]] = {}
+    for metric in results.table_metrics:
+        for row in (results.metric(model, metric) for model in results.ranking):
+            if row and row["reason"]:
+                reason = f"n/a: {row['reason']}" if row["value"] is None else row["reason"]
+                reasons.setdefault(reason, {})[view.title(metric)] = None
+    return " ".join([note, *(f"{listing(titles)}, {reason}." for reason, titles in reasons.items())])
+
+
+@section("Gates")
+def gates(view: View) -> Iterator[Block]:
+    everything = sorted(view.results.gates, key=lambda gate: gate["passed"])
+    if not everything:
+        return
+    view.mentioned.update(gate["metric"] for gate in everything)
+    rows = [
+        [
+            Cell("Pass", mark="pass") if gate["passed"] else Cell("Fail", mark="fail"),
+            view.name(gate["model"], length=60),
+            Cell(gate["rule"]),
+            Cell(gate["measured"]),
+        ]
+        for gate in everything[:MAX_GATES]
+    ]
+    rest = everything[MAX_GATES:]
+    note = f"{len(rest)} more, of which {sum(not gate['passed'] for gate in rest)} fail, are in results.json." * bool(
+        rest
+    )
+    yield Table([Cell("Result"), Cell("Model"), Cell("Rule"), Cell("Measured")], rows, note, kind="gates")
+
+
+@section("What to look at")
+def findings(view: View) -> Iterator[Block]:
+    kinds: dict[str, list[tuple[str, str]]] = {}
+    for finding in view.results.findings:
+        kinds.setdefault(finding["kind"], []).append(
+            (finding["title"], finding["message"].removeprefix(finding["title"]).strip())
+        )
+    if kinds:
+        yield Bullets([item for items in kinds.values() for item in items[:MAX_FINDINGS_OF_A_KIND]])
+    if rest := sum(len(items[MAX_FINDINGS_OF_A_KIND:]) for items in kinds.values()):
+        yield Paragraph(f"results.json lists {count(rest, 'more finding')} of these kinds.")

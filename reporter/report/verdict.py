@@ -1,0 +1,131 @@
+"""The answer in words: which model, how sure, and what stands against it."""
+
+from reporter.report.blocks import Tone, Verdict
+from reporter.report.view import View
+from reporter.results import Comparison
+from reporter.text import count, group_name, listing, p_value, shorten
+
+
+def verdict(view: View) -> Verdict:
+    results, leader = view.results, view.leader
+    headline, text, tone = _compared(view) if view.several else _alone(view)
+    own = [gate["passed"] for gate in results.gates if gate["model"] == leader]
+    failing = list(
+        dict.fromkeys(
+            shorten(gate["model"]) for gate in results.gates if not gate["passed"] and gate["model"] != leader
+        )
+    )
+    if not all(own):
+        failure = f"fails {own.count(False)} of {len(own)} gates" if len(own) > 1 else "fails its gate"
+        headline += f", but {failure}" if headline.startswith(shorten(leader)) else f"; {shorten(leader)} {failure}"
+    elif own:
+        text += f" {shorten(leader)} passes {'its gate' if len(own) == 1 else f'all {len(own)} gates'}."
+    if failing:
+        text += f" {listing(failing, 3)} {'fails' if len(failing) == 1 else 'fail'} a gate."
+    regressions = [
+        f["slice"] or {} for f in results.findings if f["kind"] == "slice_regression" and f["model"] == leader
+    ]
+    if regressions:
+        others = f" and {count(len(regressions) - 1, 'other group')}" * (len(regressions) > 1)
+        text += f" {shorten(leader)} is worse than {shorten(view.baseline)} in {group_name(regressions[0])}{others}."
+    if not all(own) or (failing and not own):
+        tone = "bad"
+    elif regressions or failing:
+        tone = "neutral"
+    return Verdict(headline, text, tone)
+
+
+def _alone(view: View) -> tuple[str, str, Tone]:
+    name, digits = shorten(view.leader), view.digits(view.primary)
+    value, low, high = view.estimate(view.leader, view.primary)
+    if value is None:
+        return _undefined(view)
+    text = f"With {view.level} confidence, its true value on rows like these is {digits.span(low, high)}."
+    headline = f"{name} scores {digits(value)} on {view.term(view.primary)}"
+    return (
+        headline,
+        text if low is not None else "This test set cannot say how precise that is.",
+        "good" if view.results.gates else "neutral",
+    )
+
+
+def _undefined(view: View) -> tuple[str, str, Tone]:
+    row = view.results.metric(view.leader, view.primary)
+    return (
+        f"{view.title(view.primary)} is undefined on this test set",
+        f"Here {row and row['reason']}. The other metrics still apply.",
+        "neutral",
+    )
+
+
+def _compared(view: View) -> tuple[str, str, Tone]:
+    results, metric = view.results, view.term(view.primary)
+    if results.value(view.leader, view.primary) is None:
+        return _undefined(view)
+    leader, baseline = shorten(view.leader), shorten(view.baseline)
+    rival = view.challengers[0]
+    row = results.comparison(rival, view.primary)
+    ties = [shorten(model) for model in results.tied_with_leader if model not in (rival, view.baseline)]
+    also = (
+        f" {listing(ties, 3)} cannot be told from {leader}{' either' * bool(row and row['verdict'] == 'unclear')}."
+        * bool(ties)
+    )
+    if row is None or row["difference"] is None:
+        return (
+            f"{leader} ranks first on {metric}",
+            "It cannot be tested against the baseline, as a value is undefined.",
+            "neutral",
+        )
+    if row["verdict"] == "unclear":
+        nobody = not any(
+            (r := results.comparison(model, view.primary)) and r["verdict"] == "better" for model in results.ranking
+        )
+        headline = (
+            f"No model is clearly better than {baseline} on {metric}"
+            if nobody
+            else f"{leader} ranks first on {metric}, but its lead is unclear"
+        )
+        if len(results.models) == 2:
+            headline = f"This test set cannot tell {shorten(rival)} from {baseline} on {metric}"
+        return headline, _unclear(view, rival, row) + also, "neutral"
+    if view.leader == view.baseline:
+        return (
+            f"{baseline}, the baseline, stays ahead on {metric}",
+            f"{shorten(rival)} trails it by {_gap(view, row)}.{also}",
+            "neutral",
+        )
+    headline = (
+        f"{leader} beats {baseline} on {metric}"
+        if ties or len(results.models) == 2
+        else f"{leader} is the best model on {metric}"
+    )
+    rest = " It is also surely ahead of every other model." * (not ties and len(results.models) > 2)
+    return headline, f"It is ahead of {baseline} by {_gap(view, row)}.{also}{rest}", "good"
+
+
+def _gap(view: View, row: Comparison) -> str:
+    """The size of a difference, with its interval turned the same way."""
+    digits, difference = view.change_digits(row), row["difference"] or 0
+    if view.results.catalogue[view.primary]["better"] == "zero":
+        own, other = (abs(view.results.value(model, view.primary) or 0) for model in (row["model"], view.baseline))
+        return f"{digits(abs(own - other))} in distance from 0"
+    if row["low"] is None or row["high"] is None:
+        return digits(abs(difference))
+    low, high = (row["low"], row["high"]) if difference >= 0 else (-row["high"], -row["low"])
+    return f"{digits(abs(difference))} ({view.level} interval {digits.span(low, high)})"
+
+
+def _unclear(view: View, rival: str, row: Comparison) -> str:
+    name = shorten(rival)
+    text = (
+        f"{name} {'leads' if rival == view.leader else 'trails'} by {_gap(view, row)}"
+        if row["difference"]
+        else f"{name} scores the same"
+    )
+    if row["p_adjusted"] is None:
+        return f"{text}, which was not tested: {row['reason']}."
+    if row["difference"]:
+        text += f", which could be chance ({'adjusted ' * (len(view.results.models) > 2)}p {'= ' * (row['p_adjusted'] >= 0.001)}{p_value(row['p_adjusted'])})"
+    if row["detectable"]:
+        text += f". This test set would reliably show only a difference of {view.change_digits(row)(row['detectable'])} or more"
+    return f"{text}."

@@ -1,0 +1,1 @@
+"""Buckets, order statistics, intervals and tests. Nothing here knows of models or files."""
