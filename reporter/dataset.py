@@ -16,6 +16,7 @@ class Prediction:
     predicted: Array | None  # numbers, class codes, or for multilabel a class × row matrix of flags
     scores: list[Array]
     probabilities: list[Array]  # empty for rank scores
+    actual_score: Array | None = None  # multiclass: each row's score for its actual class
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 
 def to_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes, str]:
     """The text of a file as UTF-8, and the encoding that it had."""
+    if not encoding and data.isascii() and b"\0" not in data[:4]:  # nothing to decode
+        return data, "ascii"
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
@@ -23,10 +25,9 @@ def to_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes,
             f"{name}: this is not a text file. Save it again as UTF-8, or name its `read: {{encoding: }}`."
         )
     try:
-        text = data if encoding == "ascii" and data.isascii() else data.decode(encoding).lstrip("\ufeff").encode()
+        return data.decode(encoding).lstrip("\ufeff").encode(), encoding
     except UnicodeError as error:
         raise InputError(f"{name}: the text is not {encoding} ({error}). Set `read: {{encoding: }}`.") from None
-    return text, encoding
 
 
 def tidy(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from reporter.arrays import Array
+from reporter.arrays import Array, members
 from reporter.config import MAX_GROUPS, Cut
 from reporter.data.classes import in_order
 from reporter.data.load import Loaded
@@ -200,10 +200,8 @@ def _buckets(data: Dataset, units: Array | None, block_ends: Array) -> tuple[Arr
 def _cells(buckets: tuple[Array, Array], design: Design, codes: Array | None, groups: int) -> Cells:
     bucket = buckets[0].astype(np.int16) * np.int16(design.units) + buckets[1] % np.int16(design.units)
     if codes is None:
-        return Cells(bucket.astype(np.intp), 1, None)
-    order = np.argsort(codes.astype(np.int16), kind="stable")
-    members = np.split(order, np.cumsum(np.bincount(codes, minlength=groups)))[:groups]
-    return Cells(bucket.astype(np.intp) * (groups + 1) + codes, groups + 1, members)
+        return Cells(bucket.astype(np.intp), bucket, 1, None)
+    return Cells(bucket.astype(np.intp) * (groups + 1) + codes, bucket, groups + 1, members(codes, groups))
 
 
 def _combined(data: Dataset, coders: list[Coder]) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.arrays import Array
+from reporter.arrays import Array, members
 from reporter.data import cells
 from reporter.data.encode import ID_SEPARATOR, Field, fields
 from reporter.data.hashing import checksum
@@ -38,9 +38,8 @@ class Joined:
 
 def split(table: Any, number: int) -> list[Any]:
     """Rows of one id, or of one row number, land in the same piece in every file."""
-    piece = (cells.to_numpy(table["hash"]) % np.uint64(number)).astype(np.uint16)
-    order = np.argsort(piece, kind="stable")
-    return [table.take(rows) for rows in np.split(order, np.cumsum(np.bincount(piece, minlength=number))[:-1])]
+    piece = (cells.to_numpy(table["hash"]) % np.uint64(number)).astype(np.intp)
+    return [table.take(rows) for rows in members(piece, number)]
 
 
 def concatenate(*tables: Any) -> Any:

@@ -14,6 +14,7 @@ from reporter.arrays import Array
 from reporter.text import quote, tidy
 
 NULL_WORDS = {"na", "n/a", "nan", "none", "null", "<na>", "\\n"}
+LARGEST = 1e75  # so that fourth powers stay finite
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z]+(/0)?[!?])")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 WHOLE = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?([eE][+-]\d\d?)?", re.ASCII)
@@ -78,13 +79,29 @@ def is_null_word(text: str) -> bool:
 
 
 def is_text(column: Any) -> bool:
-    return bool(column.type == pa.string())
+    return bool(column.type == pa.string() or pa.types.is_dictionary(column.type))
+
+
+def spellings(column: Any) -> Any:
+    """Every text in a column, though perhaps only once."""
+    if pa.types.is_dictionary(column.type):
+        return pa.chunked_array([chunk.dictionary for chunk in column.chunks], pa.string())
+    return column
+
+
+def plain(column: Any) -> Any:
+    """One type for each kind of content, whatever the format stored. Unused categories go."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if column.type in (pa.large_string(), pa.string_view(), pa.null()):
+        return column.cast(pa.string())
+    return column.cast(pa.float32()) if column.type == pa.float16() else column
 
 
 def column_of(values: Sequence[Any]) -> Any:
     """Python values as an Arrow column; text where they are of several kinds."""
     try:
-        return pa.array(values, from_pandas=True)
+        return plain(pa.array(values, from_pandas=True))
     except (pa.ArrowException, OverflowError, TypeError):
         return pa.array(
             [None if v is None or (isinstance(v, float) and v != v) else str(v) for v in values], pa.string()
@@ -125,8 +142,11 @@ def distinct(column: Any) -> tuple[Any, Any]:
     """A column's distinct values as text, and each row's index into them."""
     if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
         column = as_text(column)
-    encoded = single(column).dictionary_encode(null_encoding="encode")
-    return as_text(encoded.dictionary), encoded.indices
+    encoded = single(column).dictionary_encode()
+    values, index = as_text(encoded.dictionary), encoded.indices
+    if index.null_count:
+        return pa.concat_arrays([values, pa.nulls(1, pa.string())]), index.fill_null(len(values))
+    return values, index
 
 
 def labels_of(values: Any, decimal: str | None) -> list[str]:
@@ -140,14 +160,13 @@ def numbers(column: Any, decimal: str | None = None, stated: bool = False) -> An
         values = single(column.cast(pa.float64(), safe=False))
     else:
         values = single(_parse_numbers(as_text(column), decimal, stated))
-    ends = pc.min_max(values).as_py()
-    if ends["max"] is not None and max(-ends["min"], ends["max"]) > 1e75:
-        row = first(pc.greater(pc.abs(values), 1e75))
-        raise CellError(
-            row, f"found {values[row].as_py()}, and numbers must be finite and below 1e75. Correct the cell."
-        )
-    nans = pc.is_nan(values)
-    return pc.if_else(nans, None, values) if pc.any(nans).as_py() else values
+    array = to_numpy(values)
+    if -LARGEST < array.min(initial=0) and array.max(initial=0) < LARGEST:
+        return values
+    if (huge := np.abs(array) >= LARGEST).any():
+        row = int(huge.argmax())
+        raise CellError(row, f"found {array[row]}, and numbers must be finite and below {LARGEST:g}. Correct the cell.")
+    return pa.array(array, from_pandas=True)
 
 
 def _parse_numbers(text: Any, decimal: str | None, stated: bool) -> Any:

@@ -132,7 +132,9 @@ class Delimited(Reader):
             pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=has_quotes),
             pyarrow.csv.ConvertOptions(
                 include_columns=[*names, *spare],
-                column_types={name: pa.float64() if name in numeric else pa.string() for name in [*names, *spare]},
+                column_types={
+                    name: pa.float64() if name in numeric else self._text_type(name) for name in [*names, *spare]
+                },
                 decimal_point=self.decimal or ".",
                 null_values=[""],
                 strings_can_be_null=True,
@@ -140,10 +142,21 @@ class Delimited(Reader):
             ),
         )
         columns = [table[name] for name in names]
-        blank = (c.null_count or (cells.is_text(c) and pc.any(pc.ascii_is_space(c)).as_py()) for c in reversed(columns))
+        blank = (
+            c.null_count or (cells.is_text(c) and pc.any(pc.ascii_is_space(cells.spellings(c))).as_py())
+            for c in reversed(columns)
+        )
         if all(blank) or any(table[name].null_count < len(table) for name in spare):
             raise pa.ArrowInvalid
         return columns
+
+    def _text_type(self, name: str) -> Any:
+        """Labels are stored once each, so that all later work on them is done once each."""
+        return (
+            pa.dictionary(pa.int32(), pa.string())
+            if len(set(self.head.get(name, ()))) <= HEAD_ROWS / 4
+            else pa.string()
+        )
 
     def _parse_irregular(self, indices: list[int]) -> list[Any]:
         columns: list[list[str | None]] = [[] for _ in indices]

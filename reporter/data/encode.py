@@ -144,10 +144,9 @@ class Encoder:
 
 
 def _refuse_outside(values: Any, low: float, high: float, problem: str) -> None:
-    ends = pc.min_max(values).as_py()
-    if ends["min"] is not None and (ends["min"] < low or ends["max"] > high):
-        row = cells.first(pc.or_(pc.less(values, low), pc.greater(values, high)))
-        raise CellError(row, f"found {values[row].as_py():.10g}, but {problem}")
+    array = cells.to_numpy(values)
+    if (outside := (array < low) | (array > high)).any():
+        raise CellError(int(outside.argmax()), f"found {array[outside.argmax()]:.10g}, but {problem}")
 
 
 def _refuse_bad_sums(columns: list[Array]) -> None:

@@ -139,10 +139,11 @@ def _dataset(
         return cells.to_numpy(column)
 
     slices = {key.split(":", 2)[2]: column for key, column in joined.columns.items() if key.startswith("slice:")}
+    actual = np.stack(arrays("actual")) == 1 if problem.task == "multilabel" else arrays("actual")[0]
     return Dataset(
-        actual=np.stack(arrays("actual")) == 1 if problem.task == "multilabel" else arrays("actual")[0],
+        actual=actual,
         models=[
-            predictions.interpret(arrays("predicted", m), arrays("score", m), outputs[m], settings[m], problem)
+            predictions.interpret(actual, arrays("predicted", m), arrays("score", m), outputs[m], settings[m], problem)
             for m in range(len(outputs))
         ],
         weight=next(iter(arrays("weight")), None),

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from reporter.arrays import Array
+from reporter.arrays import Array, members
 from reporter.config import Model
 from reporter.data.roles import Outputs
 from reporter.dataset import Dataset, Prediction, Problem, most_probable
@@ -16,7 +16,7 @@ from reporter.text import quote
 
 
 def interpret(
-    predicted: list[Array], scores: list[Array], outputs: Outputs, model: Model, problem: Problem
+    actual: Array, predicted: list[Array], scores: list[Array], outputs: Outputs, model: Model, problem: Problem
 ) -> Prediction:
     """Binary and multilabel scores get their labels later, once the threshold is known."""
     given = None if not predicted else np.stack(predicted) == 1 if problem.task == "multilabel" else predicted[0]
@@ -25,7 +25,7 @@ def interpret(
     if problem.task == "multiclass":
         labels = most_probable(scores)[0] if given is None else given
         scores = _softmax(scores) if model.scale == "logit" else scores
-        return Prediction(labels, scores, [] if model.scale == "rank" else scores)
+        return Prediction(labels, scores, [] if model.scale == "rank" else scores, _chosen(scores, actual))
     if problem.task == "binary":
         scores = [_positive_score(given, scores, outputs, model, problem)]
     if model.scale == "logit":
@@ -44,6 +44,14 @@ def _positive_score(
     if outputs.score or problem.classes[problem.positive] in outputs.probabilities:
         return scores[0]
     return 1 - scores[0] if model.scale == "probability" else -scores[0]
+
+
+def _chosen(columns: list[Array], labels: Array) -> Array:
+    """Each row's value in the column of its label."""
+    chosen = np.empty(len(labels))
+    for column, rows in zip(columns, members(labels, len(columns)), strict=True):
+        chosen[rows] = column.take(rows)
+    return chosen
 
 
 def _softmax(logits: list[Array]) -> list[Array]:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import pyarrow as pa
@@ -69,13 +69,13 @@ class Reader(ABC):
         return {
             name: []
             if pa.types.is_nested(column.type)
-            else [tidy(text or "") for text in cells.as_text(_plain(column)).to_pylist()]
+            else [tidy(text or "") for text in cells.as_text(column).to_pylist()]
             for name, column in zip(self.names, columns, strict=True)
         }
 
     def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> dict[str, Any]:
         """The named columns, once the file is known to hold nothing but rows of data."""
-        table = dict(zip(names, map(_plain, self.columns(names, numeric)), strict=True))
+        table = dict(zip(names, self.columns(names, numeric), strict=True))
         self._refuse_repeated_header(table)
         self._refuse_totals(len(table[names[0]]))
         return table
@@ -83,16 +83,12 @@ class Reader(ABC):
     def _refuse_repeated_header(self, table: dict[str, Any]) -> None:
         if not self.request.options.header or not all(map(cells.is_text, table.values())):
             return
-        repeats = None
-        for name, column in table.items():
-            if name.startswith("Unnamed: "):
-                continue
-            if repeats is None:
-                repeats = pc.match_substring(column, name)
-                if not pc.any(repeats).as_py():
-                    return
-            repeats = pc.and_(repeats, pc.equal(pc.utf8_trim(column, " \ufeff"), name))
-        if repeats is not None and pc.any(repeats).as_py():
+        named = {name: column for name, column in table.items() if not name.startswith("Unnamed: ")}
+        coded_first = sorted(named, key=lambda name: not pa.types.is_dictionary(named[name].type))
+        if not named or not all(pc.any(_holds(cells.spellings(named[name]), name)).as_py() for name in coded_first):
+            return
+        repeats = reduce(pc.and_, (_holds(cells.as_text(column), name) for name, column in named.items()))
+        if pc.any(repeats).as_py():
             raise self.error(
                 "the header is repeated here, as when files are pasted together. Remove this line, or put the "
                 "files in a folder and name the folder.",
@@ -112,10 +108,5 @@ class Reader(ABC):
                 )
 
 
-def _plain(column: Any) -> Any:
-    """One type for each kind of content, whatever the format stored."""
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if column.type in (pa.large_string(), pa.string_view(), pa.null()):
-        return column.cast(pa.string())
-    return column.cast(pa.float32()) if column.type == pa.float16() else column
+def _holds(column: Any, name: str) -> Any:
+    return pc.equal(pc.utf8_trim(column, " \ufeff"), name)

@@ -93,7 +93,7 @@ class Records(Reader):
         return [{"": key} | {name: column.get(key) for name, column in value.items()} for key in keys]
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
-        return [self.table[name][:rows] for name in names]
+        return [cells.plain(self.table[name][:rows]) for name in names]
 
     def place(self, row: int) -> str:
         line = next(islice(self._lines(), row, None), None) if self.by_line else None

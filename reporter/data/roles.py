@@ -252,9 +252,7 @@ class Finder:
     def _take_only_column(self, outputs: Outputs, roles: Roles) -> None:
         """Beside a truth file, a submission's only column is its prediction, whatever its name."""
         shared = [column for columns in roles.shared.values() for column in columns]
-        rest = [
-            n for n in self.names if n not in (*roles.id, *shared) and not conventions.INDEX.fullmatch(fold(n))
-        ]
+        rest = [n for n in self.names if n not in (*roles.id, *shared) and not conventions.INDEX.fullmatch(fold(n))]
         if self.classes or len(rest) == 1:
             outputs.predicted = roles.actual if self.classes else rest
             outputs.guessed = set(outputs.predicted)

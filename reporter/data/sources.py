@@ -91,7 +91,9 @@ def read_sources(project: Project, engine: Engine) -> tuple[list[Source], list[P
 
     def read(item: Input, models: dict[int, Columns]) -> Parts[Piece]:
         own = item.settings.columns
-        stated = [name for columns in (own, *models.values()) for name in named_columns(merged(config.columns, columns))]
+        stated = [
+            name for columns in (own, *models.values()) for name in named_columns(merged(config.columns, columns))
+        ]
         options = config.read.model_copy(update=item.settings.read.model_dump(exclude_unset=True))
         source = Source(item.location.name, item.parts, options, frozenset(map(conventions.key, stated)))
         reader, _ = opened = source.open(0)

@@ -73,7 +73,7 @@ def spread(column: Any) -> list[Any]:
     if pa.types.is_struct(column.type) and column.type.get_field_index("values") >= 0:
         column = pc.struct_field(column, "values")
     elif cells.is_text(column):
-        column = pc.split_pattern_regex(pc.utf8_trim(column, "[] "), r"[,\s]+")
+        column = pc.split_pattern_regex(pc.utf8_trim(cells.as_text(column), "[] "), r"[,\s]+")
     if not hasattr(column.type, "value_type"):
         raise CellError(
             0,

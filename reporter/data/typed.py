@@ -31,7 +31,7 @@ class Typed(Reader):
         sources = [[*self.stored, *self.ranges][self.names.index(name)] for name in names]
         table = self.select([source for source in sources if isinstance(source, str)] or self.stored[:1], rows)
         return [
-            table[source]
+            cells.plain(table[source])
             if isinstance(source, str)
             else pa.array(source["start"] + source["step"] * np.arange(len(table)))
             for source in sources

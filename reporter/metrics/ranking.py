@@ -91,15 +91,14 @@ def _tally(sides: Sides, cuts: Cuts) -> tuple[tuple[Array, ...], ...]:
 def _influence(rows: Rows, sides: Sides, cuts: Cuts, tables: Tables, shape: tuple[int, int]) -> tuple[Array, ...]:
     """For each quantity, and for positives and then negatives, the sum of the rows' table values per bucket."""
     sums = np.zeros((len(tables), 2, *shape))
-    stride = rows.cells.stride
     for group, (pair, ats) in enumerate(zip(sides, cuts, strict=True)):
         for which, (side, at) in enumerate(zip(pair, ats, strict=True)):
-            bucket, lengths = rows.cells.cell.take(side.rows) // stride, np.diff(at)
-            weight = 1.0 if rows.data.weight is None else rows.data.weight.take(side.rows)
+            bucket, lengths = rows.cells.bucket.take(side.rows).astype(np.intp), np.diff(at)
             for quantity, table in enumerate(tables):
-                sums[quantity, which, :, group] = np.bincount(
-                    bucket, np.repeat(table[group][which], lengths) * weight, shape[0]
-                )
+                values = np.repeat(table[group][which], lengths)
+                if rows.data.weight is not None:
+                    values *= rows.data.weight.take(side.rows)
+                sums[quantity, which, :, group] = np.bincount(bucket, values, shape[0])
     return tuple(sums.reshape(-1, *shape))
 
 

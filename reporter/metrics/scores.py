@@ -68,20 +68,14 @@ def _delong_test(model: Estimate, other: Estimate) -> Test | None:
     return t_test(name, model.value - other.value, variance, np.where(normal, np.inf, smaller - 1), smaller)
 
 
-def true_probability(rows: Rows, columns: list[Array] | None = None) -> Array:
+def true_probability(rows: Rows) -> Array:
     """The probability given to what actually happened; for multilabel, one row of them per class."""
-    columns = columns or rows.model.probabilities
+    columns = rows.model.probabilities
     if rows.problem.task == "binary":
-        return np.where(rows.actual == rows.problem.positive, columns[0], 1 - columns[0])
+        return np.abs(columns[0] - (rows.actual != rows.problem.positive))
     if rows.problem.task == "multilabel":
-        return np.where(rows.actual, columns, 1 - np.array(columns))
-    chosen = np.empty(len(rows.data))
-    order = np.argsort(rows.actual.astype(np.int16), kind="stable")
-    for column, members in zip(
-        columns, np.split(order, np.cumsum(np.bincount(rows.actual, minlength=len(columns)))), strict=False
-    ):
-        chosen[members] = column.take(members)
-    return chosen
+        return np.abs(np.array(columns) - ~rows.actual)
+    return np.asarray(rows.model.actual_score)
 
 
 def _mean_over_labels(values: Array) -> Array:
@@ -177,7 +171,7 @@ def _bin_sums(runs: tuple[list[Run], list[Run]], edges: Array) -> Array:
     for every, true, tops in zip(*runs, edges, strict=True):
         ends = every.positions(tops)
         mass = every.values if every.cumulative is None else every.values * np.diff(every.cumulative)
-        expected = np.concatenate([[0], np.cumsum(mass)])[ends]
+        expected = np.cumsum([piece.sum() for piece in np.split(mass, ends[:-1])])
         sums.append(np.diff([every.weight_before(ends), expected, true.weight_before(true.positions(tops))], prepend=0))
     return np.array(sums)
 
@@ -203,7 +197,7 @@ def ece(sums: Sums) -> Array:
 
 def _in_top_five(rows: Rows) -> Array:
     """Of tied classes the later ranks higher, as in scikit-learn."""
-    true, labels = true_probability(rows, rows.model.scores), rows.actual.astype(np.int16)
+    true, labels = np.asarray(rows.model.actual_score), rows.actual.astype(np.int16)
     ahead = np.zeros(len(true), np.int16)
     for index, column in enumerate(rows.model.scores):
         ahead += (column > true) | ((column == true) & (labels < index))

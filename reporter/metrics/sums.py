@@ -26,6 +26,7 @@ class Cells:
     """Where the rows of one part fall. Rows outside every group are in a last one, which no sum includes."""
 
     cell: Array  # bucket × (groups + 1) + group; for the one overall group, the bucket
+    bucket: Array  # narrow, to be quick to look up out of order
     stride: int
     members: list[Array] | None  # each group's rows; None for the overall group
 

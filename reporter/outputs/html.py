@@ -102,7 +102,6 @@ def _draw(document: Document) -> dict[int, str]:
     ]
     if not charts:
         return {}
-    from reporter.outputs.svg import drawing
+    from reporter.outputs.svg import draw
 
-    with drawing() as canvas:
-        return {id(chart): Markup(data_uri("image/svg+xml", canvas.svg(chart))) for chart in charts}
+    return {id(chart): Markup(data_uri("image/svg+xml", svg)) for chart, svg in zip(charts, draw(charts), strict=True)}

@@ -1,141 +1,150 @@
-"""Drawing charts with matplotlib."""
+"""Drawing charts with matplotlib's SVG renderer.
+
+Every chart has the same fixed layout, so paths and text go straight to the renderer. Figure and Axes would cost more
+to import and to set up than the rest of a small build.
+"""
 
 import io
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from threading import Lock
-from typing import Any
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib import rc_context
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
+from matplotlib.font_manager import FontProperties
+from matplotlib.markers import MarkerStyle
+from matplotlib.path import Path
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D, Bbox, BboxTransform, IdentityTransform
 
+from reporter.arrays import Array
 from reporter.report.blocks import Axis, Chart, Density, Line
 
-SIZE, WIDE = (2.28, 2.08), (6.85, 2.2)  # inches
-LEFT, BOTTOM, RIGHT, TOP = 0.47, 0.37, 0.12, 0.05
-MUTED = "#56606d"
+SIZE, WIDE = (164, 150), (493, 158)  # points
+LEFT, BOTTOM, RIGHT, TOP = 34, 27, 9, 4
+FRAME, TEXT = "#aab1bb", "#56606d"
+FONTS = ["Report Inter", "Inter", "Helvetica Neue", "Arial", "DejaVu Sans"]
 SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-SETTINGS: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "reporter",
-    "text.parse_math": False,
-    "font.size": 7,
-    "font.sans-serif": ["Report Inter", "Inter", "Helvetica Neue", "Arial", "DejaVu Sans"],
-    "axes.edgecolor": "#aab1bb",
-    "axes.linewidth": 0.6,
-    "axes.labelcolor": MUTED,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    **{
-        f"{axis}tick.{key}": value
-        for axis in "xy"
-        for key, value in {
-            "color": "#aab1bb",
-            "labelcolor": MUTED,
-            "labelsize": 6.5,
-            "major.size": 2.5,
-            "major.width": 0.6,
-            "major.pad": 2,
-        }.items()
-    },
-}
-DRAWING = Lock()  # matplotlib's settings are global
+SETTINGS_LOCK = Lock()  # matplotlib's settings are global
 
 
-@contextmanager
-def drawing() -> Iterator["Canvas"]:
-    """The user's own matplotlib settings neither reach the report nor are changed by it."""
-    defaults: Any = {key: value for key, value in dict.items(matplotlib.rcParamsDefault) if key != "backend"}
-    with DRAWING, matplotlib.rc_context(defaults | SETTINGS):
-        yield Canvas()
+def draw(charts: Sequence[Chart]) -> list[bytes]:
+    """The same charts give the same bytes, whatever the user's own matplotlib settings."""
+    fixed = {"svg.fonttype": "none", "svg.hashsalt": "reporter", "svg.image_inline": True, "svg.id": None}
+    with SETTINGS_LOCK, rc_context({**fixed, "path.simplify": True, "path.simplify_threshold": 0.1}):
+        return [Drawing(chart).finish() for chart in charts]
 
 
-class Canvas:
-    """One figure, used again for every chart: making axes and ticks costs more than drawing them."""
-
-    def __init__(self) -> None:
-        self.figure = Figure()
-        self.output = FigureCanvasSVG(self.figure)
-        self.axes = Axes(self.figure, (0, 0, 1, 1))
-        self.figure.add_axes(self.axes)
-        self.figure.patch.set_visible(False)
-        self.axes.patch.set_visible(False)
-
-    def svg(self, chart: Chart) -> bytes:
-        axes = self.axes
+class Drawing:
+    def __init__(self, chart: Chart) -> None:
         width, height = WIDE if chart.wide else SIZE
-        self.figure.set_size_inches(width, height)
-        axes.set_position((LEFT / width, BOTTOM / height, 1 - (LEFT + RIGHT) / width, 1 - (BOTTOM + TOP) / height))
-        for artist in [*axes.lines, *axes.patches, *axes.images]:
-            artist.remove()
-        if chart.density:
-            axes.imshow(
-                _picture(chart.density),
-                extent=(*chart.x.limits, *chart.y.limits),
-                origin="lower",
-                aspect="auto",
-                interpolation="none",
-            )
-        for line in chart.lines:
-            self._add(line)
-        axes.set(xlim=chart.x.limits, ylim=chart.y.limits)
-        for own, axis, place in (
-            (axes.xaxis, chart.x, (0.5, -0.22 / (height - BOTTOM - TOP))),
-            (axes.yaxis, chart.y, (-0.35 / (width - LEFT - RIGHT), 0.5)),
-        ):
-            label, ticks = _ticks(axis)
-            own.set_ticks([at for at, _ in ticks], [text for _, text in ticks])
-            own.set_label_text(label)
-            own.set_label_coords(*place)
-        axes.set_title("", y=1)
-        text = io.StringIO()
-        self.output.print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-        return " ".join(text.getvalue()[text.getvalue().index("<svg") :].split()).encode()
+        self.chart, self.output = chart, io.StringIO()
+        self.renderer = RendererSVG(
+            width, height, self.output, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
+        self.box = Bbox([[LEFT, BOTTOM], [width - RIGHT, height - TOP]])
+        self.to_page = BboxTransform(Bbox(np.array([chart.x.limits, chart.y.limits]).T), self.box)
 
-    def _add(self, line: Line) -> None:
-        style = line.style
-        x, y, low, high = (np.array(values, float) for values in (line.x, line.y, line.low, line.high))
-        known = np.flatnonzero(np.isfinite(low + high)) if len(low) else np.zeros(0, int)
-        for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
-            if len(run) == 1:
-                self.axes.add_artist(
-                    Line2D(x[run].repeat(2), [*low[run], *high[run]], color=style.colour, linewidth=3, alpha=0.25)
-                )
-            elif len(run):
-                outline = np.column_stack([np.append(x[run], x[run[::-1]]), np.append(low[run], high[run[::-1]])])
-                self.axes.add_artist(Polygon(outline, facecolor=style.colour, alpha=0.14, linewidth=0))
-        lone = len(x) == 1
-        self.axes.add_artist(
-            Line2D(
-                x,
-                y,
-                color=style.colour,
-                linewidth=line.width,
-                linestyle=(0, style.dashes) if style.dashes else "-",
-                marker=style.marker if line.markers else "",
-                markersize=5.5 if lone else 2.8,
-                markeredgecolor="white",
-                markeredgewidth=0.6 if lone else 0,
-            )
+    def finish(self) -> bytes:
+        if self.chart.density:
+            self._density(self.chart.density)
+        for line in self.chart.lines:
+            self._line(line)
+        self._axes()
+        self.renderer.finalize()
+        text = self.output.getvalue()
+        return " ".join(text[text.index("<svg") :].split()).encode()
+
+    def _path(
+        self, points: Array, colour: str, width: float, dashes: Sequence[float] = (), fill: float = 0, clip: bool = True
+    ) -> None:
+        """`points` are on the page, and a NaN breaks the line. `fill` is an opacity."""
+        pen = self.renderer.new_gc()
+        pen.set_foreground(colour)
+        pen.set_linewidth(width)
+        pen.set_capstyle("butt")
+        pen.set_dashes(0, [dash * width for dash in dashes] or None)
+        pen.set_clip_rectangle(self.box if clip else None)
+        self.renderer.draw_path(
+            pen, Path(points.round(1)), IdentityTransform(), (*to_rgb(colour), fill) if fill else None
         )
 
+    def _text(self, x: float, y: float, text: str, align: str = "center", angle: float = 0, size: float = 6.5) -> None:
+        pen = self.renderer.new_gc()
+        pen.set_foreground(TEXT)
+        font = FontProperties(FONTS, "normal", "normal", "normal", "normal", size)
+        anchor = Text(round(x, 1), round(y, 1), text, horizontalalignment=align, rotation_mode="anchor")
+        self.renderer.draw_text(pen, x, y, text, font, angle, mtext=anchor)
 
-def _picture(density: Density) -> Any:
-    """Cells shaded by the logarithm of their count. Few rows are drawn larger, as dots."""
-    shade = np.zeros((density.size, density.size))
-    level = np.log(np.array(density.counts, float)) / math.log(max(density.most, 2))
-    floor = 0.6 if density.most <= 4 else 0.22
-    shade[density.y, density.x] = floor + (0.95 - floor) * level
-    pixels = 255 - shade[..., None] * (255 - 255 * np.array(to_rgb(density.colour)))
-    return pixels.astype(np.uint8).repeat(4, 0).repeat(4, 1)
+    def _place(self, x: Array, y: Array) -> Array:
+        return np.asarray(self.to_page.transform(np.column_stack([x, y]))).clip(-1e5, 1e5)
+
+    def _line(self, line: Line) -> None:
+        style = line.style
+        x, y, low, high = (np.array(values, float) for values in (line.x, line.y, line.low, line.high))
+        known = np.flatnonzero(np.isfinite(low + high))
+        for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1) if len(known) else []:
+            lower, upper = self._place(x[run], low[run]), self._place(x[run], high[run])
+            outline = (
+                np.vstack([lower, upper[::-1]])
+                if len(run) > 1
+                else np.vstack([lower, lower, upper, upper]) + [[-3, 0], [3, 0], [3, 0], [-3, 0]]
+            )
+            self._path(outline, style.colour, 0, fill=0.14)
+        points = self._place(x, y)
+        if len(points) > 1:
+            self._path(points, style.colour, line.width, style.dashes)
+        if line.markers:
+            marker, lone = MarkerStyle(style.marker), len(points) == 1
+            pen = self.renderer.new_gc()
+            pen.set_foreground("white")
+            pen.set_linewidth(0.6 * lone)
+            inside = np.array([point for point in points if self.box.contains(*point)]).reshape(-1, 2)
+            size = marker.get_transform() + Affine2D().scale(5.5 if lone else 2.8)
+            self.renderer.draw_markers(
+                pen, marker.get_path(), size, Path(inside.round(1)), IdentityTransform(), to_rgb(style.colour)
+            )
+
+    def _density(self, density: Density) -> None:
+        """Cells shaded by the logarithm of their count, as one small picture."""
+        shade = np.zeros((density.size, density.size, 1))
+        level = np.log(np.array(density.counts, float)) / math.log(max(density.most, 2))
+        floor = 0.7 if density.most <= 4 else 0.3
+        shade[density.y, density.x, 0] = floor + (1 - floor) * level
+        pixels = (
+            (255 - shade * (255 - 255 * np.array([*to_rgb(density.colour), 1])))
+            .astype(np.uint8)
+            .repeat(4, 0)
+            .repeat(4, 1)
+        )
+        stretch = Affine2D().scale(self.box.width, self.box.height)
+        self.renderer.draw_image(self.renderer.new_gc(), LEFT, BOTTOM, pixels, stretch)
+
+    def _axes(self) -> None:
+        box, gap = self.box, [np.nan, np.nan]
+        frame = [[LEFT, box.y1], [LEFT, BOTTOM], [box.x1, BOTTOM]]
+        label, ticks = _ticks(self.chart.x)
+        self._text(LEFT + box.width / 2, 4, label, size=7)
+        for value, text in ticks:
+            x = self._place(np.array([value]), np.zeros(1))[0, 0]
+            frame += [gap, [x, BOTTOM], [x, BOTTOM - 2.5]]
+            self._text(x, BOTTOM - 10.5, text)
+        label, ticks = _ticks(self.chart.y)
+        self._text(
+            max(LEFT - 9 - 3.9 * max(len(text) for _, text in ticks), 6),
+            BOTTOM + box.height / 2,
+            label,
+            angle=90,
+            size=7,
+        )
+        for value, text in ticks:
+            y = self._place(np.zeros(1), np.array([value]))[0, 1]
+            frame += [gap, [LEFT, y], [LEFT - 2.5, y]]
+            self._text(LEFT - 4.5, y - 2.3, text, "right")
+        self._path(np.array(frame, float), FRAME, 0.6, clip=False)
 
 
 def _ticks(axis: Axis) -> tuple[str, Sequence[tuple[float, str]]]:
@@ -149,7 +158,7 @@ def _ticks(axis: Axis) -> tuple[str, Sequence[tuple[float, str]]]:
     power = math.floor(math.log10(max(abs(low - offset), abs(high - offset))))
     power = 0 if -2 <= power <= 3 else power // 3 * 3
     scale = 10.0**power
-    found = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values((low - offset) / scale, (high - offset) / scale)
+    found = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values((low - offset) / scale, (high - offset) / scale)
     decimals = max(0, -math.floor(math.log10(found[1] - found[0]) + 1e-9))
     ticks = [
         (at, f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−"))
@@ -157,4 +166,4 @@ def _ticks(axis: Axis) -> tuple[str, Sequence[tuple[float, str]]]:
         if low <= (at := value * scale + offset) <= high
     ]
     label = axis.label + (f" {'−' if offset > 0 else '+'} {abs(offset):,.12g}" if offset else "")
-    return label + (f" (×10{str(power).translate(SUPERSCRIPT)})" if power else ""), ticks
+    return label + (f" (×10{str(power).translate(SUPERSCRIPT)})" if power else ""), ticks or [(low, "")]

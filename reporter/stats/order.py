@@ -12,6 +12,25 @@ PROBES = 32
 Rows = Array | slice
 
 
+def sort_rows(values: Array, rows: Array) -> tuple[Array, Array]:
+    """The rows in order of their values, and those values.
+
+    Sorting numbers is several times faster than argsort, so each row's index rides in the last bits of its value.
+    That can swap values that differ only in those bits, which a second, nearly free sort puts right.
+    """
+    mask = (1 << len(values).bit_length()) - 1
+    keys = values.take(rows).view(np.int64)
+    keys &= ~mask
+    keys |= rows
+    keys.view(np.float64).sort()
+    keys &= mask
+    ordered = values.take(keys)
+    if (ordered[1:] < ordered[:-1]).any():
+        order = np.argsort(ordered, kind="stable")
+        return keys.take(order), ordered.take(order)
+    return keys, ordered
+
+
 @dataclass(frozen=True)
 class Run:
     """Sorted values, with the weight below each position where rows have weights."""
@@ -21,13 +40,13 @@ class Run:
 
     @classmethod
     def of(cls, values: Array, weight: Array | None = None, rows: Rows = slice(None)) -> "Run":
-        values = values[rows]
+        values = values.copy() if isinstance(rows, slice) else values.take(rows)
         if weight is None:
-            return cls(np.sort(values))
+            values.sort()
+            return cls(values)
         weight = weight[rows]
-        order = np.argsort(values)
-        order = order[weight[order] > 0]
-        return cls.weighted(values[order], weight[order])
+        order, values = sort_rows(values, np.flatnonzero(weight > 0))
+        return cls.weighted(values, weight.take(order))
 
     @classmethod
     def weighted(cls, values: Array, weight: Array | None) -> "Run":

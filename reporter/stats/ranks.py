@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from reporter.arrays import Array
-from reporter.stats.order import Run
+from reporter.stats.order import Run, sort_rows
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,8 @@ class Side:
 
     @classmethod
     def of(cls, score: Array, weight: Array | None, rows: Array) -> "Side":
-        values = score.take(rows)
-        order = np.argsort(values)
-        rows = rows.take(order)
-        return cls(rows, Run.weighted(values.take(order), None if weight is None else weight.take(rows)))
+        rows, values = sort_rows(score, rows)
+        return cls(rows, Run.weighted(values, None if weight is None else weight.take(rows)))
 
     def edges(self, most: int | None, phase: float) -> Array:
         """The distinct scores, or at most `most` of them, evenly spaced in weight."""
