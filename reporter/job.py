@@ -18,7 +18,7 @@ from reporter.parts import Engine
 from reporter.project import Project
 from reporter.report.verdict import verdict
 from reporter.report.view import View
-from reporter.results import Results
+from reporter.results import Record, Results
 from reporter.stamp import STAMP, Stamp, Summary, history_names, input_hashes, settings_hash, sha256, with_history
 
 Progress = Callable[[str], None]
@@ -117,7 +117,8 @@ class Job:
             require_weasyprint()
         settings = settings_hash(project)
         results = evaluate(project, self.custom, progress)
-        records, new = history_names(project), {}
+        records = history_names(project)
+        new: dict[str, Record] = {}
         if "history" in project.paths:
             results.history, new = history.read_history(project.paths["history"], results)
         progress(f"rendering {', '.join(self.formats)}")

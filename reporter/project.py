@@ -140,6 +140,7 @@ def _validate(document: Document) -> Config:
             for step in place[:-1]:
                 node = node[step]
             del node[place[-1]]
+            document.dropped += [place] * isinstance(node, list)
     _raise_mistakes(document)
     raise AssertionError("a config failed validation with no mistake noted")
 
@@ -148,7 +149,8 @@ def _existing(value: Any, location: Place) -> Place:
     """The part of an error's location that is in the config as typed, short forms included."""
     place: Place = ()
     for step in location:
-        if (isinstance(value, dict) and step in value) or (isinstance(value, list) and step in range(len(value))):
+        steps = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+        if step in steps:
             value, place = value[step], (*place, step)
     return place
 
@@ -247,7 +249,8 @@ def _default_names(models: list[tuple[Model, Location]]) -> list[str]:
 
 def _contradictions(project: Project, metrics: list[str]) -> Iterator[tuple[Place, str]]:
     config = project.config
-    complete = not any(", models" in mistake for mistake in project.document.mistakes)
+    typed = project.document.value.get("models")  # names can be checked only if every model was found
+    complete = len({id(model.settings) for model in project.models}) == (len(typed) if isinstance(typed, list) else 1)
     names = [model.name for model in project.models]
 
     def unknown(place: Place, kind: str, value: str | None, choices: Sequence[str]) -> Iterator[tuple[Place, str]]:

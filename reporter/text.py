@@ -80,7 +80,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 def group_name(group: Mapping[str, str]) -> str:
     return ", ".join(
-        f"{shorten(column, 40)} {'' if value[:2] in ('< ', '≥ ') else '= '}{shorten(value)}"
+        f"{shorten(column, 40)} {'' if value[:2] in ('< ', '≥ ') or ' to < ' in value else '= '}{shorten(value)}"
         for column, value in group.items()
     )
 

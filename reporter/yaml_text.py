@@ -24,12 +24,17 @@ class Document:
     value: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
     mistakes: list[str] = field(default_factory=list)
+    dropped: list[Place] = field(default_factory=list)  # faulty list items, taken out so that checking can go on
 
     def at(self, place: Place) -> str:
         """Where a key is, for a message."""
+        for *parent, index in reversed(self.dropped):
+            depth = len(parent)
+            if list(place[:depth]) == parent and len(place) > depth and int(place[depth]) >= int(index):
+                place = (*parent, int(place[depth]) + 1, *place[depth + 1 :])
         line = next((self.lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self.lines), None)
         key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
-        return ", ".join(filter(None, [self.name, line and f"line {line}", key]))
+        return ", ".join(filter(None, [self.name, f"line {line}" if line else "", key]))
 
 
 def parse(text: str, name: str) -> Document:

@@ -21,7 +21,7 @@ from reporter.config import Cut
 from reporter.data.load import Loaded, load
 from reporter.errors import InputError
 from reporter.metrics import CATALOGUE, Metric, labels
-from reporter.metrics.methods import actual
+from reporter.metrics.methods import actual, smaller_side
 from reporter.metrics.sums import Context, Grouping, Sums
 from reporter.parts import Engine
 from reporter.project import Project
@@ -63,7 +63,7 @@ class Evaluation:
         self.custom = [metric.id for metric in custom]
         self.choice = choose(project, loaded, [*CATALOGUE.values(), *custom])
         self.primary = self.choice.primary
-        self.column = self.problem.positive if self.problem.task in self.primary.per_class else 0
+        self.column = self.primary.column(self.problem)
         coverage = [rows / loaded.known_rows for rows in loaded.predicted_rows]
         self.context = Context(loaded.parts, self.problem, self.config.confidence, project.baseline, coverage)
         self.measurer = Measurer(self.context, self.choice.outputs, loaded.rows)
@@ -184,7 +184,8 @@ class Evaluation:
 
     def _sizes(self, grouping: Grouping) -> Sizes:
         sums = self._sums(0, grouping)
-        return Sizes(sums.rows, actual(sums.unweighted)[0] if self.problem.classes else np.zeros((len(sums.rows), 0)))
+        classes = actual(sums.unweighted)[0] if self.problem.classes else np.zeros((len(sums.rows), 0))
+        return Sizes(sums.rows, classes, smaller_side(classes, sums.rows, self.problem.task))
 
     def _record(self, grouping: Grouping, metrics: Sequence[Metric], measured: dict[int, Measurements]) -> None:
         sizes = self._sizes(grouping)

@@ -104,7 +104,7 @@ class Judge:
         rule += " " + " and ".join(terms + ["better than the baseline"] * gate.better_than_baseline)
         rule += f", with {level(self.results.confidence)} confidence" * gate.confident
         if self.every_group:
-            return f"{rule}, in every {' × '.join(gate.slice or [])}"
+            return f"{rule}, in every group of {' × '.join(gate.slice or [])}"
         return f"{rule}, in {group_name(group)}" if group else rule
 
     def _too_small(self, group: GroupInfo) -> bool:

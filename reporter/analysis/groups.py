@@ -70,8 +70,7 @@ def make_coder(parts: Parts[Dataset], cut: Cut, fold: int | None = None) -> Code
             )
         return replace(coder, labels=[*in_order(values - {""}), EMPTY])
     if not cut.edges and (cut.edges == [] or len(values) <= FEW_VALUES):
-        values = sorted(values)
-        return replace(coder, labels=[*_written(values), EMPTY], edges=np.array(values[1:]))
+        return replace(coder, labels=[*_written(sorted(values)), EMPTY], edges=np.array(sorted(values)[1:]))
     edges = cut.edges
     if not edges:
         shares = np.array([[0, *(np.arange(1, BINS) / BINS + 1e-11), 1]])

@@ -48,7 +48,7 @@ def tied_with(
     """
     context = measurer.against(leader).context
     level = (1 - context.confidence) / max(len(measured) * (len(measured) - 1) / 2, 1)
-    column = context.problem.positive if context.problem.task in metric.per_class else 0
+    column = metric.column(context.problem)
 
     def estimate(model: int) -> Estimate:
         return Estimate(metric, Sums(context, overall, model), np.asarray(measured[model].replicates))

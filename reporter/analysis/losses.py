@@ -8,6 +8,7 @@ from reporter.data.align import show_id
 from reporter.metrics import Metric
 from reporter.metrics.labels import wrong
 from reporter.metrics.methods import actual
+from reporter.metrics.regression import absolute
 from reporter.metrics.scores import squared_miss
 from reporter.metrics.sums import Rows, Sums
 from reporter.parts import Parts
@@ -30,7 +31,7 @@ def row_losses(sums: Sums, metric: Metric) -> Parts[Array]:
 
 def _any_loss(rows: Rows) -> Array:
     if rows.problem.task == "regression":
-        return np.abs(rows.actual - rows.predicted)
+        return absolute(rows)
     return squared_miss(rows) if rows.model.probabilities else _misses(rows)
 
 
@@ -82,5 +83,7 @@ def _worst(rows: Rows, metric: Metric, name: str, number: int) -> list[Example]:
         )
 
     return [
-        example(row) for row in eligible if loss[row] > 0 or not (model.probabilities or model.predicted is not None)
+        example(row)
+        for row in eligible.tolist()
+        if loss[row] > 0 or not (model.probabilities or model.predicted is not None)
     ]

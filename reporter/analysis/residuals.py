@@ -18,7 +18,6 @@ from reporter.stats.intervals import critical
 from reporter.stats.order import Run, quantiles
 
 BANDS = 12
-HISTOGRAM = 30
 RANGE_SHARES = np.array([0, 0.01, 0.99, 1])
 Limits = tuple[float, float]
 
@@ -41,7 +40,7 @@ def residual_curves(
         fit, spread, moments = sums[at].total(_bins, values, errors)
         weight, rows, first, second = moments[:, 1:-1].reshape(4, BANDS, -1).sum(2)
         mean = np.where(rows >= 5, first / weight, np.nan)
-        inner = spread[:, 1:-1].sum(0).reshape(HISTOGRAM, -1).sum(1)
+        inner = spread[:, 1:-1].sum(0).reshape(GRID if measurer.rows >= 2000 else GRID // 3, -1).sum(1)
         series = {
             "value_limits": list[float | None](values),
             "residual_limits": list[float | None](errors),

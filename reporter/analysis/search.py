@@ -1,6 +1,6 @@
 """`slices: auto`. Half of the rows propose a few groups, and the other half, which had no say, tests them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -35,7 +35,6 @@ class Candidate:
     conditions: Conditions
     p_value: float = np.nan
     p_adjusted: float = np.nan
-    worse: bool = False
 
     @property
     def group(self) -> Group:
@@ -73,7 +72,7 @@ class Search:
             candidates += proposed
         for candidate, p in zip(candidates, holm(np.array([c.p_value for c in candidates])), strict=True):
             candidate.p_adjusted = float(p)
-        return [c for c in candidates if c.worse and c.p_adjusted < 1 - context.confidence]
+        return [c for c in candidates if c.p_adjusted < 1 - context.confidence]
 
     def _propose(
         self, coders: list[Coder], codes: Parts[list[Array]], losses: Parts[Array], halves: Parts[Array], model: int
@@ -125,27 +124,40 @@ class Search:
         context, metric, model = self.measurer.context, self.metric, candidates[0].model
         groups: list[Group | None] = [*(candidate.group for candidate in candidates), {}]
         grouping = self.grouper.select("held out", groups, _held_out, [c.conditions for c in candidates], halves)
-        own = metric.estimate(sums := Sums(context, grouping, model))
-        column = context.problem.positive if context.problem.task in metric.per_class else 0
-        worsening = badness(own.value, metric.better)
-        if model == context.baseline:
-            variance, df, p = own.spread.variance, own.spread.tail_df, 0.0
-            variance = np.where(own.spread.drifting, np.nan, variance)
-            if metric.rests_on_classes:
-                variance = np.where(smaller_class(own) >= MIN_CLASS_ROWS, variance, np.nan)
+        sums = Sums(context, grouping, model)
+        if model != context.baseline:
+            p = _against_baseline(metric, sums, Sums(context, grouping, context.baseline))
         else:
-            test = paired_test(own, other := metric.estimate(Sums(context, grouping, context.baseline)))
-            worsening = worsening - badness(other.value, metric.better)
-            variance, df, p = test.error**2, test.df, np.where(worsening > 0, test.p, 1)
-        if model == context.baseline or worsening[-1, column] > 0:
-            worsening = worsening - worsening[-1]
-            p = np.maximum(p, t_test("", worsening, variance + np.nan_to_num(variance[-1]), df, sums.rows[:, None]).p)
+            p = _against_rest(metric, sums)
+            if metric.rests_on_classes and (loss := metric.loss):
+                # Averages over classes run low in small groups, so the plain error rate has to agree.
+                errors = replace(metric, compute=lambda own: own.mean(loss), better="lower", per_class=())
+                p = np.maximum(p, _against_rest(errors, sums))
         for index, candidate in enumerate(candidates):
             if sums.rows[index] >= MIN_GROUP_ROWS / 2:
-                candidate.p_value, candidate.worse = (
-                    float(np.asarray(p)[index, column]),
-                    bool(worsening[index, column] > 0),
-                )
+                candidate.p_value = float(p[index, metric.column(context.problem)])
+
+
+def _stands_out(worsening: Array, variance: Array, df: Array, sums: Sums) -> Array:
+    """The p-value that each group is worse than the last one, which holds the rest."""
+    excess = worsening - worsening[-1]
+    test = t_test("", excess, variance + np.nan_to_num(variance[-1]), df, sums.rows[:, None])
+    return np.where(excess > 0, test.p, 1)
+
+
+def _against_rest(metric: Metric, sums: Sums) -> Array:
+    own = metric.estimate(sums)
+    unusable = own.spread.drifting | (metric.rests_on_classes and smaller_class(own) < MIN_CLASS_ROWS)
+    variance = np.where(unusable, np.nan, own.spread.variance)
+    return _stands_out(badness(own.value, metric.better), variance, own.spread.tail_df, sums)
+
+
+def _against_baseline(metric: Metric, sums: Sums, baseline: Sums) -> Array:
+    own, other = metric.estimate(sums), metric.estimate(baseline)
+    test = paired_test(own, other)
+    worsening = badness(own.value, metric.better) - badness(other.value, metric.better)
+    beyond_rest = np.where(worsening[-1] > 0, _stands_out(worsening, test.error**2, test.df, sums), 0)
+    return np.maximum(np.where(worsening > 0, test.p, 1), beyond_rest)
 
 
 def members(data: Dataset, conditions: Conditions) -> Array:

@@ -31,10 +31,7 @@ class Sizes:
 
     rows: Array
     classes: Array
-
-    @property
-    def rarest(self) -> Array:
-        return np.asarray(np.minimum(self.classes, self.rows[:, None] - self.classes).max(1, initial=0))
+    rarest: Array  # the rows of the smaller class
 
     def small(self, metric: Metric) -> Array:
         return np.asarray((self.rows < MIN_GROUP_ROWS) | (metric.rests_on_classes & (self.rarest < MIN_CLASS_ROWS)))
@@ -87,7 +84,7 @@ class Tables:
         per_class = self.problem.task in metric.per_class
         for g, group in groups:
             if not per_class or self.problem.task == "binary":
-                yield g, self.problem.positive if per_class else 0, None, group, int(sizes.rows[g])
+                yield g, metric.column(self.problem), None, group, int(sizes.rows[g])
             if per_class and by_class:
                 for k, (label, rows) in enumerate(zip(self.problem.classes, sizes.classes[g].tolist(), strict=True)):
                     yield g, k, label, group, int(rows)

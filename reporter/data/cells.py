@@ -161,7 +161,7 @@ def numbers(column: Any, decimal: str | None = None, stated: bool = False) -> An
     else:
         values = single(_parse_numbers(as_text(column), decimal, stated))
     array = to_numpy(values)
-    if -LARGEST < array.min(initial=0) and array.max(initial=0) < LARGEST:
+    if array.min(initial=0) > -LARGEST and array.max(initial=0) < LARGEST:
         return values
     if (huge := np.abs(array) >= LARGEST).any():
         row = int(huge.argmax())

@@ -43,7 +43,7 @@ class Delimited(Reader):
         self.decimal = self.decimal or self._find_decimal()
         if encoding.lower() not in ("ascii", "utf-8"):
             self.notes.append(f"encoding {encoding}")
-        self.notes.append(f"separator {SEPARATORS.get(self.separator, self.separator)}")
+        self.notes.append(f"{SEPARATORS.get(self.separator, quote(self.separator))}-separated")
         self.notes += ["decimal comma"] * (self.decimal == ",") + [f"header on line {line}"] * (
             options.header and line > 1
         )
@@ -75,7 +75,11 @@ class Delimited(Reader):
                 header = find_header(rows, self.request)
                 splits = len(rows[header.index][1]) > 1
                 fair = header.fit > 0.5
-                known = header.known if self.request.options.header and (fair or separator != " ") else 0
+                known = (
+                    header.known
+                    if self.request.options.header and (fair or separator != " " or header.known > 1)
+                    else 0
+                )
                 merits[separator] = (known, fair and splits and separator != " ", round(header.fit, 1), splits)
         return max(merits, key=merits.__getitem__, default=",")
 

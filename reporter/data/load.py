@@ -95,7 +95,7 @@ def load(project: Project, engine: Engine) -> Loaded:
         _refuse_wrong_guess(parts, model, own, owners[model], sources[0], plan.problem)
         thresholds.append(predictions.find_threshold(parts, model, settings[model], own, plan.problem))
     unsteady = {key[1] for key in found if key[0] == "differ"}
-    extras = dict.fromkeys(name for source in sources for name in source.roles.extras)
+    sliceable = dict.fromkeys(name for source in sources for name in source.roles.extras)
     timed = [(s, at) for at, s in enumerate(sources) if "time" in s.roles.shared]
     return Loaded(
         parts=parts.map(predictions.apply_thresholds, thresholds, plan.problem),
@@ -112,7 +112,7 @@ def load(project: Project, engine: Engine) -> Loaded:
         test_set=f"{test_set:016x}",
         shared=shared,
         dated=any(s.options.date_format or seen[at]["kind", s.roles.shared["time"][0]] for s, at in timed[:1]),
-        searchable=[name for name in extras if Field("slice", (), item=name).key not in unsteady],
+        searchable=[name for name in sliceable if Field("slice", (), item=name).key not in unsteady],
     )
 
 

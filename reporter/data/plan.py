@@ -191,7 +191,7 @@ class Planner:
             else:
                 self._multiclass_outputs(at, outputs, classes)
         strays = in_order(label for label in self.predicted() if label not in classes)
-        costs = self.config.costs and (self.config.costs.false_positive, self.config.costs.false_negative)
+        costs = (given.false_positive, given.false_negative) if (given := self.config.costs) else None
         plan = Plan(Problem(task, classes.labels, strays, positive, costs), why)
         for at, name in self.actual_columns:
             self._assign(

@@ -38,7 +38,7 @@ class Reader(ABC):
         self.request = request
         self.notes: list[str] = []
         self.names: list[str] = []
-        self.decimal = request.options.decimal
+        self.decimal: str | None = request.options.decimal
 
     @abstractmethod
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:

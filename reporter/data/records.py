@@ -101,7 +101,7 @@ class Records(Reader):
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= (
             {f"{key}.{inner}": item for inner, item in value.items()} if isinstance(value, dict) else {str(key): value}

@@ -191,7 +191,7 @@ def _facts(piece: Piece, actual: list[str]) -> tuple[list[int], list[str | None]
 def _check_rows(source: Source, starts: list[tuple[str, ...]]) -> None:
     if not sum(source.rows):
         raise InputError(f"{source.name}: it has a header and no rows. Check the job that wrote it.")
-    numbered = all(re.match(r"part|\d|data|chunk|shard", file.plain_name.name) for file in source.files)
+    numbered = all(re.search(r"=|/(part|data|chunk|shard)[^/]*$", file.name) for file in source.files)
     if len(starts) > 1 and not numbered and len(set(starts[0])) > 1 and len(set(starts)) == 1:
         raise InputError(
             f"{source.name}: a folder is one data set in parts, but its files hold the same actual values. "

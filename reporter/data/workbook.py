@@ -41,7 +41,7 @@ class Workbook(Reader):
             raise self.error(f"there is no sheet {quote(wanted)}. {did_you_mean(wanted, book.sheet_names)}")
         sheets = []
         for name in names:
-            grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            grid = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             rows = [
                 (line, row)
                 for line, row in enumerate(grid, 1)

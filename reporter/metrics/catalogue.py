@@ -68,6 +68,10 @@ class Metric:
     def applies(self, problem: Problem) -> bool:
         return problem.task in self.tasks and self.when(problem)
 
+    def column(self, problem: Problem) -> int:
+        """Where the overall value is on the class axis: a binary task's is that of its positive class."""
+        return problem.positive if problem.task in self.per_class else 0
+
     def estimate(self, sums: Sums) -> Estimate:
         replicates = sums.once(self.compute)
         replicates = replicates if replicates.ndim == 3 else replicates[..., None]

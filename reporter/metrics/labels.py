@@ -16,10 +16,9 @@ from reporter.metrics.catalogue import (
     MULTILABEL,
     SINGLE_LABEL,
     Estimate,
-    Interval,
     metric,
 )
-from reporter.metrics.methods import actual, bounded, of_all_rows, positive_mean, proportion
+from reporter.metrics.methods import actual, bounded, of_all_rows, positive_mean, proportion, through
 from reporter.metrics.sums import Rows, Sums
 from reporter.stats.paired import Test, mcnemar
 from reporter.text import in_sentence
@@ -114,11 +113,12 @@ def recall(sums: Sums) -> Array:
     return np.asarray(hits(sums) / actual(sums))
 
 
-def _f1_interval(estimate: Estimate) -> Interval:
-    """F1 is 2J / (1 + J), where J = TP / (TP + FP + FN) is a proportion."""
-    jaccard = replace(estimate, replicates=estimate.replicates / (2 - estimate.replicates))
-    found = proportion(lambda sums: actual(sums) + predicted(sums) - hits(sums))(jaccard)
-    return Interval(2 * found.low / (1 + found.low), 2 * found.high / (1 + found.high), found.withheld)
+# F1 is 2J / (1 + J), where J = TP / (TP + FP + FN) is a proportion.
+_f1_interval = through(
+    lambda f1: f1 / (2 - f1),
+    proportion(lambda sums: actual(sums) + predicted(sums) - hits(sums)),
+    lambda j: 2 * j / (1 + j),
+)
 
 
 @label_metric(
@@ -237,15 +237,9 @@ def _row_cost(rows: Rows) -> Array:
     return np.asarray(wrong(rows) * np.where(rows.actual == rows.problem.positive, false_negative, false_positive))
 
 
-def _cost_interval(estimate: Estimate) -> Interval:
-    found = positive_mean(estimate)
-    rare = methods.smaller_class(estimate) < methods.MIN_CLASS_ROWS
-    return replace(found, withheld=(*found.withheld, (rare, methods.RARE_CLASS)))
-
-
 @metric(
     "Cost", BINARY, "lower", "(FP × cost of one + FN × cost of one) / all",
-    unit="number", interval=_cost_interval, when=lambda problem: problem.costs is not None, loss=_row_cost,
+    unit="number", interval=methods.class_loss, when=lambda problem: problem.costs is not None, loss=_row_cost,
 )  # fmt: skip
 def cost(sums: Sums) -> Array:
     """The average cost of mistakes per row, at the costs in the config."""

@@ -15,10 +15,13 @@ from reporter.stats.paired import Test, t_test
 MIN_UNITS = 5
 MIN_CLASS_ROWS = 10
 MIN_TAIL_DF = 4
+MAX_TAIL_ERROR = 0.35
 PRIOR_ROWS = 10
 RARE_CLASS = f"it rests on classes with fewer than {MIN_CLASS_ROWS} rows"
 
 Size = Callable[[Sums], Array]
+Method = Callable[[Estimate], Interval]
+Transform = Callable[[Array], Array]
 Withheld = tuple[tuple[Array, str], ...]
 
 
@@ -35,12 +38,21 @@ def with_class_axis(values: Array) -> Array:
     return values if values.ndim == 2 else values[:, None]
 
 
+def smaller_side(counts: Array, rows: Array, task: str) -> Array:
+    """By group, the rows outside the largest class; for multilabel, on the rarer side of the most even class."""
+    if task == "multilabel":
+        return np.asarray(np.minimum(counts, rows[:, None] - counts).max(1))
+    return np.asarray(rows - counts.max(1, initial=0))
+
+
 def smaller_class(estimate: Estimate) -> Array:
     """The number of rows in the class that limits what a metric can tell."""
     sums = estimate.sums
     counts = actual(sums.unweighted)[0]
     either = np.minimum(counts, sums.rows[:, None] - counts)
-    return np.asarray(either if sums.problem.task in estimate.metric.per_class else either.max(1, keepdims=True))
+    if sums.problem.task in estimate.metric.per_class:
+        return np.asarray(either)
+    return np.asarray(smaller_side(counts, sums.rows, sums.problem.task)[:, None])
 
 
 def unreliable(spread: Spread, sums: Sums) -> Withheld:
@@ -75,7 +87,7 @@ def share_interval(estimate: Estimate, trials: Array) -> Interval:
     return Interval(*intervals.wilson(share, trials / effect, z), withheld)
 
 
-def proportion(size: Size) -> Callable[[Estimate], Interval]:
+def proportion(size: Size) -> Method:
     """For a share of the weight that `size` sums."""
     return lambda estimate: share_interval(estimate, with_class_axis(estimate.sums.effective(size)))
 
@@ -84,7 +96,7 @@ def of_all_rows(estimate: Estimate) -> Interval:
     return share_interval(estimate, estimate.sums.effective(lambda sums: sums.weight)[:, None])
 
 
-def bounded(lowest: float, equal_classes: bool = False) -> Callable[[Estimate], Interval]:
+def bounded(lowest: float, equal_classes: bool = False) -> Method:
     """For a smooth function of counts between `lowest` and 1: Wilson's form around the jackknife's variance.
 
     A class with a handful of rows can show no variance at all. That matters once such classes make up a tenth of
@@ -107,35 +119,38 @@ def bounded(lowest: float, equal_classes: bool = False) -> Callable[[Estimate], 
 
 
 def _mean_withheld(estimate: Estimate) -> Withheld:
-    spread = estimate.spread
-    return (
-        *unreliable(spread, estimate.sums),
-        (spread.variance <= (1e-12 * estimate.value) ** 2, "every row gives the same value"),
-        (
-            (spread.tail_df < MIN_TAIL_DF) & (spread.df >= 30),
-            "a few rows carry the sum, so another test set could give a very different value",
-        ),
-    )
+    constant = estimate.spread.variance <= (1e-12 * estimate.value) ** 2
+    return (*unreliable(estimate.spread, estimate.sums), (constant, "every row gives the same value"))
 
 
 def signed_mean(estimate: Estimate) -> Interval:
-    spread = estimate.spread
-    t = intervals.critical(estimate.sums.context.confidence, spread.df)
-    return Interval(estimate.value - t * spread.error, estimate.value + t * spread.error, _mean_withheld(estimate))
+    margin = intervals.critical(estimate.sums.context.confidence, estimate.spread.df) * estimate.spread.error
+    return Interval(estimate.value - margin, estimate.value + margin, _mean_withheld(estimate))
 
 
 def positive_mean(estimate: Estimate) -> Interval:
-    """For a mean of losses or its root: a t interval on the log scale."""
+    """For a mean of losses: a t interval on the log scale, with fewer degrees of freedom for heavier tails."""
     spread = estimate.spread
-    t = intervals.critical(estimate.sums.context.confidence, spread.tail_df)
-    low, high = intervals.skewed(np.log(estimate.value), spread.error / estimate.value, 0 * spread.skew, t)
-    return Interval(np.exp(low), np.exp(high), _mean_withheld(estimate))
+    error = spread.error / estimate.value
+    factor = np.exp(intervals.critical(estimate.sums.context.confidence, spread.tail_df) * error)
+    carried = (spread.tail_df < MIN_TAIL_DF) & (error > MAX_TAIL_ERROR)
+    why = "a few rows carry the sum, so another test set could give a very different value"
+    return Interval(estimate.value / factor, estimate.value * factor, (*_mean_withheld(estimate), (carried, why)))
 
 
-def one_minus(method: Callable[[Estimate], Interval]) -> Callable[[Estimate], Interval]:
+def class_loss(estimate: Estimate) -> Interval:
+    """For a mean loss of which a rare class can carry much, without the test set showing it."""
+    found = positive_mean(estimate)
+    return replace(found, withheld=(*found.withheld, (smaller_class(estimate) < MIN_CLASS_ROWS, RARE_CLASS)))
+
+
+def through(there: Transform, method: Method, back: Transform) -> Method:
+    """The interval of a monotonic function of the metric, mapped back."""
+
     def interval(estimate: Estimate) -> Interval:
-        found = method(replace(estimate, replicates=1 - estimate.replicates))
-        return Interval(1 - found.high, 1 - found.low, found.withheld)
+        found = method(replace(estimate, replicates=there(estimate.replicates)))
+        ends = back(found.low), back(found.high)
+        return Interval(np.minimum(*ends), np.maximum(*ends), found.withheld)
 
     return interval
 

@@ -8,7 +8,7 @@ import numpy as np
 from reporter.arrays import Array
 from reporter.metrics import methods
 from reporter.metrics.catalogue import CATALOGUE, REGRESSION, Estimate, Interval, metric
-from reporter.metrics.methods import one_minus, positive_mean, signed_mean
+from reporter.metrics.methods import positive_mean, signed_mean, through
 from reporter.metrics.sums import Rows, Sums
 from reporter.stats.order import Run, quantiles
 from reporter.stats.paired import Test
@@ -68,7 +68,7 @@ def centred_squared(rows: Rows, centres: Array) -> Array:
 error_metric = partial(metric, tasks=REGRESSION, better="lower", unit="target", interval=positive_mean)
 
 
-@error_metric("RMSE", formula="√MSE", loss=squared)
+@error_metric("RMSE", formula="√mean(residual²)", loss=squared, interval=through(np.square, positive_mean, np.sqrt))
 def rmse(sums: Sums) -> Array:
     """The square root of the mean squared error, in the target's units. Large errors count more than in MAE."""
     return np.sqrt(sums.mean(squared))
@@ -88,7 +88,7 @@ def mse(sums: Sums) -> Array:
 
 @metric(
     "R²", REGRESSION, "higher", "1 − Σ residual² / Σ (actual − mean actual)²",
-    interval=one_minus(positive_mean), undefined="the actual values are all the same", loss=squared,
+    interval=through(lambda r2: 1 - r2, positive_mean, lambda rest: 1 - rest), undefined="the actual values are all the same", loss=squared,
 )  # fmt: skip
 def r2(sums: Sums) -> Array:
     """The share of the squared error of always predicting the mean that the model removes. 1 is perfect, and below 0
@@ -169,11 +169,12 @@ def _median(sums: Sums) -> Median:
     rows = sums.effective(lambda s: s.weight)[:, None]
     stretch = 0.5 / np.sqrt(np.maximum(share[0] * (1 - share[0]), 1 / rows))
     half = (below.high - below.low) / 2 * np.maximum(stretch, 1)
-    low, high = (ends[:, None] for ends in quantiles(runs, np.hstack([0.5 - half, 0.5 + half + 0.5 / rows])).T)
+    marks = np.hstack([0.5 - half, 0.5 - half / 2, 0.5 + half / 2, 0.5 + half + 0.5 / rows])
+    low, inner_low, inner_high, high = quantiles(runs, marks).T[..., None]
     middle = ((lower + upper) / 2)[:, None]
     replicates = middle - (high - low) / (2 * half) * (share - share[0])
     replicates[0] = middle
-    tied = share[0] - 0.5 > np.maximum(half / 4, 2 / rows)
+    tied = (low == inner_low) | (high == inner_high) | (inner_low == inner_high)
     few = (rows < 6, "it rests on fewer than 6 rows")
     return Median(
         replicates, Interval(low, high, (*below.withheld, few)), np.where(tied, (high - low) ** 2 / 4, 0), largest

@@ -19,7 +19,7 @@ from reporter.metrics.catalogue import (
     metric,
 )
 from reporter.metrics.labels import declare_averages
-from reporter.metrics.methods import actual, of_all_rows, positive_mean
+from reporter.metrics.methods import actual, of_all_rows
 from reporter.metrics.ranking import Ranking, delong_variance, rank
 from reporter.metrics.sums import Rows, Sums
 from reporter.stats import intervals
@@ -72,9 +72,9 @@ def true_probability(rows: Rows) -> Array:
     """The probability given to what actually happened; for multilabel, one row of them per class."""
     columns = rows.model.probabilities
     if rows.problem.task == "binary":
-        return np.abs(columns[0] - (rows.actual != rows.problem.positive))
+        return np.asarray(np.abs(columns[0] - (rows.actual != rows.problem.positive)))
     if rows.problem.task == "multilabel":
-        return np.abs(np.array(columns) - ~rows.actual)
+        return np.asarray(np.abs(np.array(columns) - ~rows.actual))
     return np.asarray(rows.model.actual_score)
 
 
@@ -93,11 +93,13 @@ def squared_miss(rows: Rows) -> Array:
     miss -= true**2
     for column in rows.model.probabilities:
         miss += column * column
-    return np.maximum(miss, 0)
+    return np.asarray(np.maximum(miss, 0))
 
 
 score_metric = partial(metric, better="higher", needs="scores", rests_on_classes=True)
-probability_metric = partial(metric, better="lower", needs="probabilities", interval=positive_mean, loss=squared_miss)
+probability_metric = partial(
+    metric, better="lower", needs="probabilities", interval=methods.class_loss, loss=squared_miss
+)
 
 
 @score_metric(
@@ -114,10 +116,11 @@ declare_averages("roc_auc", MULTICLASS | MULTILABEL, undefined_as_zero=False)
 
 
 def _precision_interval(estimate: Estimate) -> Interval:
-    """Wilson's interval with the positives as trials, scaled to the observed variance as far as they allow."""
+    """The wider of Wilson's and the logit interval, with the positives as trials, scaled to the observed variance."""
     positives, value = _side_sizes(estimate.sums)[0], estimate.value
     effect, z = methods.design_effect(estimate, value * (1 - value) / positives, positives * (1 - value))
-    return Interval(*intervals.wilson(value, positives / effect, z), _withheld(estimate))
+    wilson, logit = (method(value, positives / effect, z) for method in (intervals.wilson, intervals.logit))
+    return Interval(np.fmin(wilson[0], logit[0]), np.fmax(wilson[1], logit[1]), _withheld(estimate))
 
 
 @score_metric(

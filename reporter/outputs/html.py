@@ -42,12 +42,14 @@ def _markdown(text: str) -> Markup:
 
 
 def _breakable(text: str) -> Markup:
-    """Let a long name wrap: after its separators, and within a run that has none."""
+    """Let a long name wrap: between its words, and within a run that has none."""
     pieces = []
     for word in re.split(r"(?<=\s)", printable(text)):
         pieces.append(
             Markup("<wbr>").join(
-                re.findall(rf"(?s).{{1,{WORD}}}?[_/.-]+|.{{1,{WORD}}}", word) if len(word) > WORD else [word]
+                re.findall(rf"(?s).{{1,{WORD}}}?(?:[_/-]|(?<=[a-z])(?=[A-Z]))|.{{1,{WORD}}}", word)
+                if len(word) > WORD
+                else [word]
             )
         )
     return Markup("").join(pieces)

@@ -8,6 +8,7 @@ import io
 import math
 from collections.abc import Sequence
 from threading import Lock
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib import rc_context
@@ -28,13 +29,20 @@ LEFT, BOTTOM, RIGHT, TOP = 34, 27, 9, 4
 FRAME, TEXT = "#aab1bb", "#56606d"
 FONTS = ["Report Inter", "Inter", "Helvetica Neue", "Arial", "DejaVu Sans"]
 SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+SETTINGS: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "reporter",
+    "svg.image_inline": True,
+    "svg.id": None,
+    "path.simplify": True,
+    "path.simplify_threshold": 0.1,
+}
 SETTINGS_LOCK = Lock()  # matplotlib's settings are global
 
 
 def draw(charts: Sequence[Chart]) -> list[bytes]:
     """The same charts give the same bytes, whatever the user's own matplotlib settings."""
-    fixed = {"svg.fonttype": "none", "svg.hashsalt": "reporter", "svg.image_inline": True, "svg.id": None}
-    with SETTINGS_LOCK, rc_context({**fixed, "path.simplify": True, "path.simplify_threshold": 0.1}):
+    with SETTINGS_LOCK, rc_context(SETTINGS):
         return [Drawing(chart).finish() for chart in charts]
 
 
@@ -72,10 +80,18 @@ class Drawing:
             pen, Path(points.round(1)), IdentityTransform(), (*to_rgb(colour), fill) if fill else None
         )
 
-    def _text(self, x: float, y: float, text: str, align: str = "center", angle: float = 0, size: float = 6.5) -> None:
+    def _text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        align: Literal["center", "right"] = "center",
+        angle: float = 0,
+        size: float = 6.5,
+    ) -> None:
         pen = self.renderer.new_gc()
         pen.set_foreground(TEXT)
-        font = FontProperties(FONTS, "normal", "normal", "normal", "normal", size)
+        font = FontProperties(family=FONTS, style="normal", variant="normal", weight="normal", stretch="normal", size=size)
         anchor = Text(round(x, 1), round(y, 1), text, horizontalalignment=align, rotation_mode="anchor")
         self.renderer.draw_text(pen, x, y, text, font, angle, mtext=anchor)
 
@@ -88,12 +104,9 @@ class Drawing:
         known = np.flatnonzero(np.isfinite(low + high))
         for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1) if len(known) else []:
             lower, upper = self._place(x[run], low[run]), self._place(x[run], high[run])
-            outline = (
-                np.vstack([lower, upper[::-1]])
-                if len(run) > 1
-                else np.vstack([lower, lower, upper, upper]) + [[-3, 0], [3, 0], [3, 0], [-3, 0]]
-            )
-            self._path(outline, style.colour, 0, fill=0.14)
+            if len(run) == 1:  # a lone interval is a narrow bar
+                lower, upper = (end + np.array([[-3, 0], [3, 0]]) for end in (lower, upper))
+            self._path(np.vstack([lower, upper[::-1]]), style.colour, 0, fill=0.14)
         points = self._place(x, y)
         if len(points) > 1:
             self._path(points, style.colour, line.width, style.dashes)

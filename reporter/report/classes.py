@@ -83,7 +83,14 @@ def _matrix(view: View, matrix: Confusion, shown: list[int]) -> Table:
             below = outcome + (f"{share:.0%}" if 0.0095 <= share < 0.995 else percent(share)) * bool(
                 value or (outcome and total)
             )
-            row.append(Cell(_amount(value, len(columns) > 2), below.removesuffix(" · "), faint=not value, shade=share))
+            row.append(
+                Cell(
+                    _amount(value, len(columns) > 2) if value or len(columns) <= 6 else "·",
+                    below.removesuffix(" · "),
+                    faint=not value,
+                    shade=share,
+                )
+            )
         rows.append(row)
     return Table([Cell(), *head, *[Cell("other")] * bool(rest)], rows, kind="matrix" + " numbered" * numbered)
 
@@ -118,7 +125,7 @@ def _confused_pairs(view: View) -> Iterator[Block]:
 @section("Classes")
 def classes(view: View) -> Iterator[Block]:
     results = view.results
-    metrics = [metric for metric in ("precision", "recall", "f1") if metric in results.catalogue]
+    metrics: list[str] = [metric for metric in ("precision", "recall", "f1") if metric in results.catalogue]
     if not results.classes or not (metrics := metrics or ["roc_auc"] * (results.task == "multilabel")):
         return
     models, shown = view.few(3), weakest(view, MAX_CLASSES)

@@ -101,8 +101,8 @@ def thresholds(view: View) -> Iterator[Block]:
     few = [model for model in view.few(3) if model in having]
     top = extent([[0], *(having[model][key] for model in few for key in ("score_positive", "score_negative"))])[1]
     yield Figure(
-        f"How the scores of “{positive}” rows (colour) and of the others (grey) are spread. The less they overlap, the better. "
-        "The vertical line is the threshold, where the config or the default sets one.",
+        f"How the scores of “{positive}” rows (dark or in colour) and of the others (light grey) are spread. The less they overlap, the better. "
+        + "The dotted line is the threshold." * any(having[model]["threshold"][0] is not None for model in few),
         [_distribution(view, model, having[model], top) for model in few],
     )
     shared = all(series["score_edges"][0] == 0 and series["score_edges"][-1] == 1 for series in having.values())
@@ -147,12 +147,12 @@ def thresholds(view: View) -> Iterator[Block]:
     yield Figure(caption, charts, view.legend(models))
     head = [Cell(f"Top {percent(share or 0)}", number=True) for share in having[models[0]]["top_share"]]
     rows = [
-        [view.name(m, length=60), *(Cell(percent(share or 0), number=True) for share in s["top_recall"])]
+        [view.name(m, length=60), *(Cell(f"{share or 0:.1%}", number=True) for share in s["top_recall"])]
         for m, s in having.items()
     ]
     for row, series in zip(rows, costed.values(), strict=False):
         threshold, cost = series["cheapest"]
-        row.append(Cell(f"{view.digits('cost')(cost)} at {plain(threshold or 0, 3)}", number=True))
+        row.append(Cell(f"{view.digits('cost')(cost)} at {plain(threshold or 0)}", number=True))
     yield Table([Cell("Positives found in the"), *head, *[Cell("Lowest cost", number=True)] * bool(costed)], rows)
 
 

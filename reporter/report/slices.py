@@ -37,6 +37,10 @@ def slices(view: View) -> Iterator[Block]:
             "Found by the search" if item["kind"] == "found" else f"By {shorten(' and '.join(item['columns']), 90)}"
         )
         yield _table(view, item, models)
+    groups = [group["slice"] for item in items[:MAX_SLICES] for group in _worst(view, item["groups"], models)]
+    compared = (view.results.comparison(model, view.primary, None, group) for group in groups for model in models)
+    if note := adjustment_note(view, [row for row in compared if row]):
+        yield Paragraph(note)
     if rest := items[MAX_SLICES:]:
         yield Paragraph(f"The slices by {listing(' × '.join(item['columns']) for item in rest)} are in results.json.")
 
@@ -71,16 +75,15 @@ def _table(view: View, item: SliceInfo, models: list[str]) -> Table:
         notes.append(
             f"Gap between the best and the worst group: {listing([f'{sizes[0]} ({best} against {worst})', *sizes[1:]])}."
         )
+    estimates_shown = (
+        results.metric(model, metric, None, g["slice"]) for model in models for g in groups if not g["small"]
+    )
+    notes += [f"{row['reason'][0].upper()}{row['reason'][1:]}." for row in estimates_shown if row and row["reason"]][:1]
     if item["kind"] == "found":
         notes.append(
             "Each was confirmed on rows kept out of the search. Being picked, it looks somewhat worse here than it is."
         )
-    compared = [
-        row
-        for group in groups
-        for model in challengers
-        if (row := results.comparison(model, metric, None, group["slice"]))
-    ]
+
     head = [
         Cell("Group"),
         Cell("Rows", number=True),
@@ -89,9 +92,7 @@ def _table(view: View, item: SliceInfo, models: list[str]) -> Table:
     ]
     if not view.several:
         head[2] = view.heading(metric)
-    return Table(
-        head, rows, " ".join([*notes, adjustment_note(view, compared)]).strip(), kind="slices", sortable=len(rows) > 2
-    )
+    return Table(head, rows, " ".join(notes), kind="slices", sortable=len(rows) > 2)
 
 
 def _worst(view: View, groups: list[GroupInfo], models: list[str]) -> list[GroupInfo]:

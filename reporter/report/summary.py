@@ -95,7 +95,7 @@ def comparison(view: View) -> Iterator[Block]:
     names = [Cell("Model"), *(view.name(model, tagged=True) for model in results.ranking)]
     if view.several:
         names[1:] = [
-            replace(cell, below=cell.below or "level with the leader" * (model in results.tied_with_leader))
+            replace(cell, below=cell.below or "not surely behind" * (model in results.tied_with_leader))
             for cell, model in zip(names[1:], results.ranking, strict=True)
         ]
     parts = _fitting(columns, TABLE_CHARACTERS - min(max(len(cell.text) for cell in names), 40) // 4)

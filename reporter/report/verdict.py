@@ -19,7 +19,9 @@ def verdict(view: View) -> Verdict:
         failure = f"fails {own.count(False)} of {len(own)} gates" if len(own) > 1 else "fails its gate"
         headline += f", but {failure}" if headline.startswith(shorten(leader)) else f"; {shorten(leader)} {failure}"
     elif own:
-        text += f" {shorten(leader)} passes {'its gate' if len(own) == 1 else f'all {len(own)} gates'}."
+        text += (
+            f" {shorten(leader)} passes {['its gate', 'both gates', f'all {len(own)} gates'][min(len(own), 3) - 1]}."
+        )
     if failing:
         text += f" {listing(failing, 3)} {'fails' if len(failing) == 1 else 'fail'} a gate."
     regressions = [

@@ -96,7 +96,7 @@ class View:
     def change_digits(self, row: Comparison) -> Digits:
         """A difference can be known far more precisely than the values that it is between."""
         digits = self.digits(row["metric"])
-        size = max(abs(row[key] or 0) for key in ("difference", "low", "high"))  # type: ignore[literal-required]
+        size = max(abs(value or 0) for value in (row["difference"], row["low"], row["high"]))
         return digits.apart(size / 3, 0) if size > 10.0 ** (digits.place - 4) else digits
 
     def estimate(self, model: str, metric: str, label: str | None = None, group: Group | None = None) -> Estimate:

@@ -22,10 +22,11 @@ def wilson(share: Array, trials: Array, z: Array) -> Ends:
     return np.minimum(centre - half, share).clip(0, 1), np.maximum(centre + half, share).clip(0, 1)
 
 
-def skewed(value: Array, error: Array, skew: Array, t: Array) -> Ends:
-    """A t interval, shifted towards the long tail by the first Cornish-Fisher term."""
-    shift = (skew * (2 * t**2 + 1) / 6).clip(-t / 2, t / 2)
-    return value - (t - shift) * error, value + (t + shift) * error
+def logit(share: Array, trials: Array, z: Array) -> Ends:
+    """The normal interval on the log-odds scale. NaN at 0 and 1."""
+    centre, margin = special.logit(share), z / np.sqrt(trials * share * (1 - share))
+    usable = np.where(np.isfinite(centre), 1, np.nan)
+    return special.expit(centre - margin) * usable, special.expit(centre + margin) * usable
 
 
 def score_interval(value: Array, variance: Callable[[Array], Array], z: Array) -> Ends:

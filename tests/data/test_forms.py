@@ -1,0 +1,227 @@
+"""The same eight rows, saved in every way. By hand: 14 of 16 pairs are ranked right, and 6 of 8 labels."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import unicodedata
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import reporter
+
+FRAME = pd.DataFrame(
+    {
+        "id": range(1, 9),
+        "y_true": [1, 1, 1, 1, 0, 0, 0, 0],
+        "y_score": [0.9, 0.8, 0.6, 0.3, 0.7, 0.2, 0.15, 0.1],
+        "city": ["Zürich", "Genève"] * 4,
+    }
+)
+CSV = FRAME.to_csv(index=False, lineterminator="\n")
+HEADER, *LINES = CSV.splitlines(keepends=True)
+JSONL = FRAME.to_json(orient="records", lines=True)
+
+
+def saved(method, frame=FRAME, **options):
+    buffer = io.BytesIO()
+    getattr(frame, method)(buffer, **options)
+    return buffer.getvalue()
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for index, rows in enumerate(sheets):
+        sheet = book.create_sheet(f"Sheet {index + 1}")
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def zipped(text):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("inner.csv", text)
+    return buffer.getvalue()
+
+
+GRID = [list(FRAME), *FRAME.to_numpy().tolist()]
+FORMS = {
+    "clean.csv": CSV,
+    "tabs.txt": CSV.replace(",", "\t"),
+    "bars.csv": CSV.replace(",", "|"),
+    "spaces.txt": FRAME.to_string(index=False),
+    "decimal-comma.csv": CSV.replace(",", ";").replace(".", ","),
+    "quoted-decimal-comma.csv": FRAME.to_csv(index=False, decimal=","),
+    "bom.csv": CSV.encode("utf-8-sig"),
+    "utf16.csv": CSV.encode("utf-16"),
+    "windows.csv": CSV.replace("\n", "\r\n").encode("cp1252"),
+    "mac.csv": CSV.replace("\n", "\r"),
+    "decomposed.csv": unicodedata.normalize("NFD", CSV),
+    "padded.csv": CSV.replace(",", " , "),
+    "quoted-padded.csv": FRAME.to_csv(index=False, quoting=1).replace(",", ", "),
+    "words.CSV": "ID,Y True,Y_SCORE ,City\n" + "".join(LINES),
+    "empty-rows.csv": HEADER + "\n,,,\n".join(LINES) + " , , ,\n\n",
+    "trailing.csv": HEADER + "".join(LINES).replace("\n", ",\n"),
+    "trailing-header.csv": HEADER.replace("\n", ",\n") + "".join(LINES),
+    "trailing-some.csv": HEADER + LINES[0] + "".join(LINES[1:]).replace("\n", ",\n"),
+    "title.csv": 'Run 7, March\ntarget,churn\n"two\nlines",,,\n\n' + CSV,
+    "sep.csv": "sep=;\n" + CSV.replace(",", ";"),
+    "index.csv": FRAME.to_csv(),
+    "row-names.txt": HEADER.replace(",", " ")
+    + "".join(f'"{n}" {line}'.replace(",", " ") for n, line in enumerate(LINES)),
+    "floats.csv": FRAME.astype({"id": float, "y_true": float}).to_csv(index=False, float_format="%.18e"),
+    "booleans.csv": FRAME.astype({"y_true": bool}).to_csv(index=False),
+    "line-break.csv": FRAME.assign(note="a,\n1,0,0.5").to_csv(index=False),
+    "semicolons-in-text.csv": FRAME.assign(tags="a;b;c;d;e;f").to_csv(index=False),
+    "fenced.csv": f"```csv\n{CSV}```\n",
+    "a.csv.gz": gzip.compress(CSV.encode()),
+    "a.csv.bz2": bz2.compress(CSV.encode()),
+    "a.csv.xz": lzma.compress(CSV.encode()),
+    "a.csv.zst": pa.compress(CSV.encode(), "zstd", asbytes=True),
+    "a.csv.zip": zipped(CSV),
+    "a.parquet": saved("to_parquet"),
+    "indexed.parquet": saved("to_parquet", FRAME.set_index("id")),
+    "categories.parquet": saved(
+        "to_parquet", FRAME.astype({"y_true": pd.CategoricalDtype([0, 1, 2]), "city": "category"})
+    ),
+    "a.feather": saved("to_feather"),
+    "a.jsonl": JSONL,
+    "mixed.jsonl": "\ufeff" + JSONL.replace(":0.9,", ':"0.9",').replace("\n", "\r\n\n"),
+    "mac.jsonl": JSONL.replace("\n", "\r"),
+    **{
+        f"{orient}.json": FRAME.to_json(orient=orient, indent=1)
+        for orient in ("records", "columns", "index", "split", "table")
+    },
+    "lists.json": json.dumps(FRAME.to_dict("list")),
+    "a.xlsx": workbook(GRID),
+    "notes.xlsx": workbook([["Notes"], ["Made in March"]], [["Scores"], [], *([None, *row] for row in GRID)]),
+    "text.xlsx": workbook([[str(cell).replace(".", ",") for cell in row] for row in GRID]),
+}
+
+
+def assert_clean(results):
+    model = results.baseline
+    assert (results.rows, results.value(model, "roc_auc"), results.value(model, "accuracy")) == (8, 14 / 16, 6 / 8)
+    assert results.value(model, "accuracy", group={"city": "Zürich"}) == 3 / 4
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_reads_as_the_clean_file(work, name):
+    work.write(name, FORMS[name] if isinstance(FORMS[name], bytes) else FORMS[name].encode())
+    work.write("truth.csv", FRAME[["id", "y_true"]][::-1].to_csv(index=False))
+    assert_clean(work.build(f"models: [{name}]\nslices: [city]"))
+    assert_clean(work.build(f"truth: truth.csv\nmodels: [{name}]\nslices: [city]"))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        FRAME,
+        FRAME.set_index("id"),
+        FRAME.convert_dtypes(),
+        FRAME.astype(object).assign(unused=[object()] * 8),
+        FRAME.astype({"y_score": np.float32, "city": "category"}),
+        pl.DataFrame(FRAME.to_dict("list")),
+        pa.table(FRAME),
+    ],
+)
+def test_frames(frame):
+    assert_clean(reporter.evaluate(frame, slices="city"))
+
+
+def test_a_folder_of_parts_with_columns_in_its_folder_names(work):
+    FRAME.to_parquet(work.folder / "run", partition_cols=["city"])
+    work.write("run/_SUCCESS", "")
+    assert_clean(work.build("models: [run]\nslices: [city]"))
+
+
+DAMAGED = {
+    "long.csv": (HEADER + LINES[0] + "\n2,1,0,8,Bern\n", "line 4", "5 cells"),
+    "short.csv": (CSV + "9,0", "line 10", "cut off"),
+    "all-long.csv": ("y_true,y_pred\n1,0,9\n0,0,2\n", "line 2", "3 cells"),
+    "open-quote.csv": (HEADER + '1,1,0.9,"Bern\n' + "".join(LINES[1:]), "line 2", "quote"),
+    "total.csv": (CSV + "Total,4,3.75,\n", "line 10", "totals"),
+    "total-unused-column.csv": ("name,y_true,y_pred\na,1.5,1\nb,2.5,2\nMean,2,1.5\n", "line 4", "totals"),
+    "total-unnamed.csv": ("y_true,y_pred\n1.5,1\n2.5,2\n3,4\n7,7\n", "line 5", "totals"),
+    "pasted.csv": (CSV + CSV, "line 10", "header is repeated"),
+    "pasted-labels.csv": ("y_true,y_pred\na,b\ny_true,y_pred\nb,b\n", "line 3", "header is repeated"),
+    "twice.csv": ("y_true,y_pred,y_pred\n1,1,0\n", "line 1", "'y_pred' is used 2 times"),
+    "after-line-break.csv": ('y_true,y_pred,n\n1.5,1,"a\nb"\n2.5,x,c\n', "line 4", "'x'"),
+    "infinite.csv": ("y_true,y_pred\n1.5,1.1\n2.5,inf\n", "line 3", "finite"),
+    "error-label.csv": ("y_true,y_pred\n1,1\n0,0\n1,#N/A\n", "line 4", "#N/A"),
+    "thousands.csv": ('y_true,y_pred\n"1,234",980\n700,690\n', "", "decimal"),
+    "points.csv": ("y_true;y_pred\n1.234;980\n700;690\n", "line 2", "decimal"),
+    "empty.csv": ("", "", "empty"),
+    "cut.csv.gz": (gzip.compress(CSV.encode())[:-20], "", "cut off"),
+    "cut.parquet": (saved("to_parquet")[:-20], "", "cut off"),
+    "cut.xlsx": (workbook(GRID)[:-200], "", ""),
+    "cut.jsonl": (JSONL[:-20], "line 8", "cut off"),
+    "twice.jsonl": (JSONL + '{"id":9,"y_true":1,"y_true":0}\n', "line 9", "twice"),
+    "null.jsonl": ("\n" + JSONL.replace("0.6", "null"), "line 4", "missing"),
+    "formula.xlsx": (workbook([*GRID, [9, 1, "=C2", "Bern"]]), "line 10", "no stored value"),
+    "error.xlsx": (workbook([*GRID, [9, 1, "#DIV/0!", "Bern"]]), "line 10", "#DIV/0!"),
+    "total.xlsx": (workbook([*GRID, ["Total", 4, 3.75]]), "line 10", "totals"),
+    "sheets.xlsx": (workbook(GRID, GRID), "", "sheet:"),
+    "float-ids.parquet": (saved("to_parquet", FRAME.assign(id=FRAME.id * 1e18)), "row 1", "lost digits"),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_damage_is_named_with_its_line(work, name):
+    content, place, cause = DAMAGED[name]
+    work.write(name, content)
+    message = work.refusal(f"models: [{name}]")
+    assert message.startswith(name)
+    assert place in message
+    assert cause in message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'y_true,y_pred\n"1,234.5","1,000"\n−2.5,2.5\n',
+        "y_true;y_pred\n1.234,5;1.000\n-2,5;2,5\n",
+        "y_true;y_pred\n1\xa0234,5;1 000\n-2,5;2,5\n",
+        "y_true,y_pred\n1.2345e3,１０００\n-2.5,+2.5\n",
+    ],
+)
+def test_numbers_as_people_write_them(work, text):
+    assert work.build(a=text).value("a", "mae") == (234.5 + 5) / 2
+
+
+def test_a_label_named_total_is_no_totals_row(work):
+    assert work.build(a="y_true,y_pred\ntotal,total\npartial,none\nnone,none\ntotal,partial\n").rows == 4
+
+
+def test_ids_past_64_bits_stay_distinct_in_json(work):
+    work.write(
+        "a.jsonl", "".join(json.dumps({"id": 10**20 + k, "y_true": k % 2, "y_pred": 1}) + "\n" for k in range(4))
+    )
+    assert work.build("models: [a.jsonl]").rows == 4
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y/%m/%d", "%Y-%m-%dT%H:%M:%SZ"]
+)
+def test_dates(work, form):
+    days = pd.date_range("2024-01-09", periods=8).strftime(form)
+    results = work.build("models: [a.csv]\ncolumns: {time: day}", a=FRAME.assign(day=days).to_csv(index=False))
+    assert [group["slice"]["day"] for group in results.slices[0]["groups"]] == [
+        f"up to 2024-01-{day:02}" for day in range(9, 17)
+    ]
+
+
+def test_ambiguous_dates_are_a_question(work):
+    text = FRAME.assign(day=[f"0{day}/02/2024" for day in range(1, 9)]).to_csv(index=False)
+    assert "date_format" in work.refusal("models: [a.csv]\ncolumns: {time: day}", a=text)
+    results = work.build("models: [a.csv]\ncolumns: {time: day}\nread: {date_format: '%d/%m/%Y'}")
+    assert results.slices[0]["groups"][0]["slice"] == {"day": "up to 2024-02-01"}

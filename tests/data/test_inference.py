@@ -1,0 +1,195 @@
+"""Columns, tasks, classes and joins: what is found without a config, and what is a question."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reporter
+from reporter.data import encode, sources
+
+ACTUAL = np.array([1, 1, 1, 1, 0, 0, 0, 0])
+SCORE = np.array([0.9, 0.8, 0.6, 0.3, 0.7, 0.2, 0.15, 0.1])
+LABEL = (SCORE >= 0.5).astype(int)
+WORDS = np.array(["no", "yes"])
+TOOLS = {
+    "mljar": {"target": ACTUAL, "prediction": SCORE},
+    "mljar by class": {"target": ACTUAL, "prediction_0": 1 - SCORE, "prediction_1": SCORE},
+    "OpenML": {
+        "repeat": 0,
+        "fold": 0,
+        "row_id": range(8),
+        "correct": WORDS[ACTUAL],
+        "prediction": WORDS[LABEL],
+        "confidence.yes": SCORE,
+        "confidence.no": 1 - SCORE,
+    },
+    "automlbenchmark": {"yes": SCORE, "no": 1 - SCORE, "predictions": WORDS[LABEL], "truth": WORDS[ACTUAL]},
+    "PyCaret": {"target": ACTUAL, "prediction_label": LABEL, "prediction_score": np.maximum(SCORE, 1 - SCORE)},
+    "tidymodels": {"truth": WORDS[ACTUAL], ".pred_class": WORDS[LABEL], ".pred_yes": SCORE},
+    "mlr3": {
+        "row_ids": range(8),
+        "truth": WORDS[ACTUAL],
+        "response": WORDS[LABEL],
+        "prob.no": 1 - SCORE,
+        "prob.yes": SCORE,
+    },
+    "Spark": {"label": ACTUAL * 1.0, "prediction": LABEL * 1.0, "probability": [[1 - s, s] for s in SCORE]},
+    "Spark's vector type": {"label": ACTUAL * 1.0, "probability": [{"type": 1, "values": [1 - s, s]} for s in SCORE]},
+    "H2O": {"label": ACTUAL, "predict": LABEL, "p0": 1 - SCORE, "p1": SCORE, "price": 3.5},
+    "the negative class alone": {"y_true": 2 * ACTUAL - 1, "proba_-1": 1 - SCORE},
+    "truth values": {"y_true": ACTUAL == 1, "y_pred": LABEL, "proba_1": SCORE},
+}
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_tools_need_no_config(tool):
+    results = reporter.evaluate(pd.DataFrame(TOOLS[tool]))
+    assert (results.value("model", "roc_auc"), results.value("model", "recall")) == (14 / 16, 3 / 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "task"),
+    [
+        ("1.5,1\n2,2\n", "regression"),
+        ("1,1.5\n2,2\n3,3\n", "regression"),
+        ("1,1\n1,0\n", "binary"),
+        ("0,0.2\n1,0.6\n", "binary"),
+        ("a,a\nb,c\nc,c\n", "multiclass"),
+        ("1,1\n2,3\n3,3\n", "multiclass"),
+    ],
+)
+def test_task(work, text, task):
+    results = work.build(a="y_true,y_pred\n" + text)
+    assert results.task == task
+    assert any(f["kind"] == "task_guessed" for f in results.findings) == text.startswith("1,1\n2")
+
+
+BINARY = "id,y_true,y_pred\na,1,1\nb,0,0\nc,1,0\n"
+QUESTIONS = {
+    "two candidates": ("", {"a": "target,label,y_pred\n1,0,1\n"}, "'target' and 'label'"),
+    "two scores": ("", {"a": "y_true,y_pred,y_score\n1,0.7,0.6\n0,0.1,0.2\n"}, "could each be the score"),
+    "a flag called correct": ("", {"a": "correct,prediction\n1,0\n0,1\n"}, "actual values"),
+    "many whole numbers": ("", {"a": "y_true,y_pred\n" + "".join(f"{k},{k}\n" for k in range(21))}, "task: regression"),
+    "ids as labels": ("", {"a": "y_true,y_pred\n" + "".join(f"u{k},u{k}\n" for k in range(3000))}, "2,000 classes"),
+    "unknown positive": ("", {"a": "y_true,y_pred\n1,2\n2,2\n"}, "positive"),
+    "other coding": ("", {"a": "y_true,y_pred\n1,0\n2,1\n3,2\n"}, "another coding"),
+    "no class predicted": ("", {"a": "y_true,y_pred\nno,0\nyes,1\n"}, "another coding"),
+    "probabilities by position": ("positive: b", {"a": "y_true,proba_0,proba_1\na,0.6,0.4\nb,0.1,0.9\n"}, "position"),
+    "a class without probability": ("", {"a": "y_true,proba_a,proba_b,proba_c\na,1,0,0\nd,0,1,0\n"}, "'d'"),
+    "probabilities that do not sum": ("", {"a": "y_true,proba_0,proba_1\n0,0.61,0.39\n1,0.31,0.82\n"}, "line 3"),
+    "positive against the pair": ("positive: 0", {"a": "y_true,y_score\n0,0.2\n1,0.9\n"}, "usually the score of '1'"),
+    "score of the other class": ("positive: b", {"a": "y_true,y_pred,y_score\na,a,0.9\nb,b,0.2\n"}, "score of 'a'"),
+    "confidence": ("", {"a": "y_true,y_pred,score\n1,1,0.9\n0,0,0.95\n0,0,0.6\n"}, "confidence"),
+    "spellings": ("", {"a": "y_true,y_pred\nCat,cat\ncat,cat\ndog,dog\n"}, "classes"),
+    "negative weight": ("columns: {weight: w}", {"a": "y_true,y_pred,w\n1,1,1\n0,0,-1\n"}, "negative"),
+    "copy of the truth": (
+        "truth: t.csv",
+        {"t": "id,label\na,1\nb,0\n", "a": "id,label\nb,0\na,1\n"},
+        "copy of the truth",
+    ),
+    "one file has an id": ("truth: t.csv", {"t": "y_true\n1\n0\n1\n", "a": BINARY}, "known as the id"),
+    "shuffled index": (
+        "truth: t.csv",
+        {"t": ",y_true\n0,1\n1,0\n", "a": "Unnamed: 0,y_pred\n1,0\n0,1\n"},
+        "another order",
+    ),
+    "unequal lengths": ("truth: t.csv", {"t": "y_true\n1\n0\n", "a": "y_pred\n1\n"}, "1 row and"),
+    "id only in the model": ("truth: t.csv", {"t": "id,y_true\na,1\nb,0\n", "a": BINARY}, "'c' (a.csv, line 4)"),
+    "actual values differ": ("truth: t.csv", {"t": "id,y_true\nc,0\nb,0\na,1\n", "a": BINARY}, "a.csv, line 4"),
+    "weights differ": (
+        "truth: t.csv\ncolumns: {weight: w}",
+        {"t": "y_true,w\n1,1\n0,2\n", "a": "y_pred,w\n1,1\n0,3\n"},
+        "weight",
+    ),
+    "positive in a multiclass task": ("positive: a", {"a": "y_true,y_pred\na,a\nb,b\nb.,b\n"}, "'b.'"),
+    "threshold without scores": ("columns: {}\nmodels: [{path: a.csv, threshold: 0.3}]", {"a": BINARY}, "no scores"),
+}
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_a_doubtful_guess_is_a_question(work, name):
+    config, files, words = QUESTIONS[name]
+    assert words in work.refusal(config if "models" in config else f"models: [a.csv]\n{config}", **files)
+
+
+def test_ids_are_text(work):
+    truth = "id,y_true\n007,1\n7,0\n9007199254740993,1\n9007199254740992,0\ne\u0301,1\n"
+    results = work.build(
+        "truth: t.csv\nmodels: [a.csv]",
+        t=truth,
+        a="id,p\n é ,1\n9007199254740992,0\n7.0,0\n9007199254740993,1\n007,1\n",
+    )
+    assert results.value("a", "accuracy") == 1
+
+
+def test_ids_that_share_a_hash_still_join(work, monkeypatch):
+    monkeypatch.setattr(encode, "hash_text", lambda text: np.zeros(len(text), np.uint64))
+    assert (
+        work.build(
+            "truth: t.csv\nmodels: [a.csv]", t="id,y_true\na,1\nb,0\nc,0\n", a="id,y_pred\nc,0\nb,0\na,1\n"
+        ).value("a", "accuracy")
+        == 1
+    )
+
+
+def test_an_index_in_every_file_is_the_id(work):
+    work.write("a.txt", "index\tprediction\n1\t0\n0\t1\n")
+    assert work.build("truth: t.csv\nmodels: [a.txt]", t="index,label\n0,1\n1,0\n").value("a", "accuracy") == 1
+
+
+def test_null_words_are_labels_among_text_and_missing_among_numbers(work):
+    assert "missing" in work.refusal(a="y_true,y_pred\n1,1\nNA,0\n0,0\n")
+    assert work.build(a="y_true,y_pred\nNA,NA\nnone,mild\nmild,mild\n").value("a", "recall", "NA") == 1
+
+
+def test_dropped_rows_are_left_out_for_every_model(work):
+    a, b = "id,y_true,y_pred\n1,1,1\n2,0,1\n3,1,1\n4,,1\n5,0,0\n", "id,y_true,y_pred\n5,0,0\n1,1,1\n3,1,\n6,1,1\n"
+    results = work.build("missing: drop\nmodels: [a.csv, b.csv]", a=a, b=b)
+    assert (results.rows, results.value("a", "accuracy")) == (2, 1)
+    assert [results.value(model, "coverage") for model in "ab"] == [4 / 5, 3 / 5]
+    assert "a lacked 1 and b lacked 2" in results.findings[0]["message"]
+
+
+def test_float32_actual_values_agree():
+    frame = pd.DataFrame({"y_true": [0.1, 123.456], "y_pred": [0.2, 120]})
+    assert reporter.evaluate({"a": frame, "b": frame.astype("float32")}).rows == 2
+
+
+def test_a_shared_file_is_read_once_and_its_labels_belong_to_no_other_model(work, monkeypatch):
+    opened, original = [], sources.open_bytes
+    monkeypatch.setattr(sources, "open_bytes", lambda *args: opened.append(1) or original(*args))
+    config = "models: [{path: a.csv, columns: {score: s1}}, {path: a.csv, columns: {score: s2}}]"
+    results = work.build(config, a="y_true,y_pred,s1,s2\n1,0,0.9,0.8\n0,1,0.1,0.7\n")
+    assert [results.value(name, "accuracy") for name in ("s1", "s2")] == [1, 0.5]
+    assert len(opened) == 1
+
+
+def test_a_folder_of_whole_models_is_not_one_model(work):
+    for name in ("forest", "linear"):
+        work.write(f"runs/{name}.csv", "y_true,y_pred\n1,1\n0,1\n")
+    assert "runs/*.csv" in work.refusal("models: [runs]")
+
+
+@pytest.mark.parametrize(
+    ("settings", "scores", "recall", "fpr"),
+    [
+        ({"threshold": 0.3}, SCORE, 1, 1 / 4),
+        ({"threshold": {"top": 0.25}}, SCORE, 2 / 4, 0),
+        ({"threshold": {"top": 0.3}}, np.array([9, 8, 8, 1, 1, 1, 1, 1]) / 10, 1 / 4, 0),
+        ({"threshold": {"fpr": 0.25}}, SCORE, 1, 1 / 4),
+        ({"threshold": {"fpr": 0.2}}, SCORE, 2 / 4, 0),
+        ({"scale": "logit"}, np.log(SCORE / (1 - SCORE)), 3 / 4, 1 / 4),
+        ({"scale": "rank", "threshold": 75}, 100 * SCORE, 2 / 4, 0),
+        ({"scale": "rank"}, 100 * SCORE, None, None),
+    ],
+)
+def test_thresholds_and_scales(settings, scores, recall, fpr):
+    results = reporter.evaluate([{"data": pd.DataFrame({"y_true": ACTUAL, "y_score": scores}), **settings}])
+    assert (results.value("model", "recall"), results.value("model", "fpr")) == (recall, fpr)
+
+
+def test_multiclass_logits_become_probabilities():
+    frame = pd.DataFrame({"y_true": list("abc"), "a": [np.log(2) + 900, 0, 0], "b": [900, 0, 0], "c": [900, 0, 0]})
+    results = reporter.evaluate([{"data": frame, "scale": "logit"}])
+    assert results.value("model", "log_loss") == pytest.approx(np.log([2, 3, 3]).mean())
+    assert results.value("model", "accuracy") == pytest.approx(1 / 3)
