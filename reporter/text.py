@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reporter.errors import InputError
 
@@ -116,29 +116,35 @@ class Digits:
 
     place: int
     unit: str = ""
+    ceiling: float = math.inf  # a number far above the rest gets three digits
 
     @classmethod
     def fitting(cls, values: Iterable[float | None], margins: Sequence[float] = (), unit: str = "") -> "Digits":
         """Three digits of the smallest value, or as many as show the tightest margin, up to six."""
         sizes = [abs(value) for value in values if value]
-        size = 0.5 if unit == "share" else max(min(sizes, default=0.5), max(sizes, default=0) / 1000)
+        size = 0.5 if unit == "share" else min((size for size in sizes if size > 1e-12 * max(sizes)), default=0.5)
         place = math.floor(math.log10(size)) - 2
         tightest = min((margin for margin in margins if margin > 0), default=math.inf)
         if tightest < 10.0**place:
             place = max(math.floor(math.log10(tightest)), place - 3)
-        return cls(place, "%" if unit == "percent" else "")
+        return cls(place, "%" if unit == "percent" else "", 300 * size)
+
+    @property
+    def bare(self) -> "Digits":
+        return replace(self, unit="")
 
     def __call__(self, value: float | None, sign: bool = False) -> str:
         if value is None:
             return "n/a"
         size = abs(value)
-        if size and (self.place < -6 or size >= 1e8):
-            body = re.sub(
-                r"e\+?(-?)0*", r"e\1", f"{size:.{min(max(math.floor(math.log10(size)) - self.place, 1), 5)}e}"
-            )
+        magnitude = math.floor(math.log10(size)) if size else 0
+        place = self.place if size < self.ceiling else magnitude - 2
+        if size and ((place < -6 and magnitude < -3) or size >= 1e8):
+            body = re.sub(r"e\+?(-?)0*", r"e\1", f"{size:.{min(max(magnitude - place, 1), 9)}e}")
         else:
-            body = f"{round(size, -self.place) if size > 10.0**self.place else size:,.{min(max(-self.place, 0), 6)}f}"
-        return f"{'-' if value < 0 else '+' if sign and value else ''}{body}{self.unit}".replace("-", "−")
+            body = f"{round(size, -place) if magnitude >= place else size:,.{max(-place, 0) if size or place > -7 else 0}f}"
+        prefix = "" if not body.strip("0.") else "-" if value < 0 else "+" * sign
+        return f"{prefix}{body}{self.unit}".replace("-", "−")
 
     def span(self, low: float | None, high: float | None, sign: bool = False) -> str:
         return "" if low is None or high is None else f"{self(low, sign)} to {self(high, sign)}"

@@ -272,7 +272,7 @@ class Evaluation:
         found = search.run(coders, models) if coders else []
         self.reading["Slice search"] = (
             f"{count(len(coders), 'column')} ({quoted((coder.name for coder in coders), 12)}) and their pairs were searched for "
-            f"{quoted(self.names[model] for model in models)}; {count(len(found), 'group')} held up on rows kept out of the search."
+            f"{quoted(self.names[model] for model in models)}; {count(len(found), 'group') if found else 'no group'} held up on rows kept out of the search."
             if coders
             else "The files have no other column to search."
         )

@@ -215,8 +215,9 @@ def biased_residuals(evidence: Evidence) -> Iterator[Finding]:
 def stray_labels(evidence: Evidence) -> Iterator[Finding]:
     classes = len(evidence.results.classes)
     for matrix in evidence.results.confusion:
-        if strays := matrix["labels"][classes:]:
-            share = sum(sum(row[classes:]) for row in matrix["counts"]) / sum(map(sum, matrix["counts"]))
+        share = sum(sum(row[classes:]) for row in matrix["counts"]) / sum(map(sum, matrix["counts"]))
+        if share >= 0.001:
+            strays = matrix["labels"][classes:]
             detail = f"{quoted(strays, 4)}, on {percent(share)} of the rows, count{'s' * (len(strays) == 1)} as wrong."
             yield _finding(
                 "stray_labels", matrix["model"], f"{matrix['model']} predicts labels that no row has", detail
@@ -226,15 +227,14 @@ def stray_labels(evidence: Evidence) -> Iterator[Finding]:
 @check
 def uncertain_primary(evidence: Evidence) -> Iterator[Finding]:
     results = evidence.results
-    row = results.metric(results.ranking[0], results.primary_metric)
-    if row and row["value"] is not None and row["reason"]:
-        why = row["reason"].removeprefix("no interval: ")
-        yield _finding(
-            "no_interval",
-            row["model"],
-            f"{results.catalogue[row['metric']]['title']} has no interval",
-            f"{why[0].upper()}{why[1:]}.",
-        )
+    reasons: dict[str, list[str]] = {}
+    for row in (results.metric(model, results.primary_metric) for model in results.ranking):
+        if row and row["value"] is not None and row["reason"]:
+            reasons.setdefault(row["reason"].removeprefix("no interval: "), []).append(row["model"])
+    for why, models in reasons.items():
+        whose = f" for {listing(models, 3)}" * (len(models) < len(results.models))
+        title = f"{results.catalogue[results.primary_metric]['title']} has no interval{whose}"
+        yield _finding("no_interval", models[0] if len(models) == 1 else None, title, f"{why[0].upper()}{why[1:]}.")
 
 
 @check

@@ -26,6 +26,7 @@ from reporter.report.blocks import Axis, Chart, Density, Line
 
 SIZE, WIDE = (164, 150), (493, 158)  # points
 LEFT, BOTTOM, RIGHT, TOP = 34, 27, 9, 4
+MAX_DOTS = 150
 FRAME, TEXT = "#aab1bb", "#56606d"
 FONTS = ["Report Inter", "Inter", "Helvetica Neue", "Arial", "DejaVu Sans"]
 SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -91,9 +92,11 @@ class Drawing:
     ) -> None:
         pen = self.renderer.new_gc()
         pen.set_foreground(TEXT)
-        font = FontProperties(family=FONTS, style="normal", variant="normal", weight="normal", stretch="normal", size=size)
+        font = FontProperties(
+            family=FONTS, style="normal", variant="normal", weight="normal", stretch="normal", size=size
+        )
         anchor = Text(round(x, 1), round(y, 1), text, horizontalalignment=align, rotation_mode="anchor")
-        self.renderer.draw_text(pen, x, y, text, font, angle, mtext=anchor)
+        self.renderer.draw_text(pen, x, self.renderer.height - y, text, font, angle, mtext=anchor)  # y runs down
 
     def _place(self, x: Array, y: Array) -> Array:
         return np.asarray(self.to_page.transform(np.column_stack([x, y]))).clip(-1e5, 1e5)
@@ -111,18 +114,23 @@ class Drawing:
         if len(points) > 1:
             self._path(points, style.colour, line.width, style.dashes)
         if line.markers:
-            marker, lone = MarkerStyle(style.marker), len(points) == 1
-            pen = self.renderer.new_gc()
-            pen.set_foreground("white")
-            pen.set_linewidth(0.6 * lone)
-            inside = np.array([point for point in points if self.box.contains(*point)]).reshape(-1, 2)
-            size = marker.get_transform() + Affine2D().scale(5.5 if lone else 2.8)
-            self.renderer.draw_markers(
-                pen, marker.get_path(), size, Path(inside.round(1)), IdentityTransform(), to_rgb(style.colour)
-            )
+            lone = len(points) == 1
+            self._markers(points, style.marker, 5.5 if lone else 2.8, style.colour, rim=0.6 * lone)
+
+    def _markers(self, points: Array, shape: str, size: float, colour: str, rim: float) -> None:
+        marker, pen = MarkerStyle(shape), self.renderer.new_gc()
+        pen.set_foreground("white")
+        pen.set_linewidth(rim)
+        inside = Path(np.array([point for point in points if self.box.contains(*point)]).reshape(-1, 2).round(1))
+        scale = marker.get_transform() + Affine2D().scale(size)
+        self.renderer.draw_markers(pen, marker.get_path(), scale, inside, IdentityTransform(), to_rgb(colour))
 
     def _density(self, density: Density) -> None:
-        """Cells shaded by the logarithm of their count, as one small picture."""
+        """Cells shaded by the logarithm of their count, as one small picture. A few rows are dots instead."""
+        if sum(density.counts) <= MAX_DOTS:
+            centres = (np.column_stack([density.x, density.y]) + 0.5) / density.size
+            self._markers(centres * self.box.size + self.box.p0, "o", 3.4, density.colour, rim=0.4)
+            return
         shade = np.zeros((density.size, density.size, 1))
         level = np.log(np.array(density.counts, float)) / math.log(max(density.most, 2))
         floor = 0.7 if density.most <= 4 else 0.3

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from reporter.report.blocks import Block, Cell, Heading, Markdown, Paragraph, Table
 from reporter.report.document import section
+from reporter.report.summary import MAX_MODELS, comparison_tables
 from reporter.report.view import View, count_cell
 from reporter.text import listing, shorten
 
@@ -11,6 +12,14 @@ MAX_EXAMPLES = 50
 MAX_LISTED = 12
 MAX_SETTINGS = 30
 DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "best at 0"}
+
+
+@section("All models")
+def leaderboard(view: View) -> Iterator[Block]:
+    ranking = view.results.ranking
+    if len(ranking) > MAX_MODELS:
+        note = f"{len(view.results.tied_with_leader)} of them cannot be told from the leader. The intervals are in results.json."
+        yield from comparison_tables(view, ranking, note, intervals=False)
 
 
 @section("Worst rows")
@@ -83,11 +92,13 @@ def inputs(view: View) -> Iterator[Block]:
 
 @section("Glossary")
 def glossary(view: View) -> Iterator[Block]:
+    """The metrics shown, and those that they are averages of."""
     results = view.results
+    shown = {*view.mentioned, *results.table_metrics}
     rows = [
         [Cell(info["title"], DIRECTIONS[info["better"]]), Cell(info["meaning"], info["formula"])]
         for metric, info in results.catalogue.items()
-        if metric in view.mentioned or metric in results.table_metrics
+        if metric in shown or any(other.startswith(f"{metric}_") for other in shown)
     ]
     interval = f"The range in which the true value plausibly lies. Of ranges made this way from test sets like this one, about {view.level} hold it."
     rows.append([Cell("Interval"), Cell(interval)])

@@ -72,7 +72,7 @@ def _matrix(view: View, matrix: Confusion, shown: list[int]) -> Table:
     rows = []
     for at, actual in enumerate(shown):
         counts, total = matrix["counts"][actual], sum(matrix["counts"][actual])
-        row = [Cell(f"{at + 1}. " * numbered + view.label(labels[actual], 40))]
+        row = [Cell(f"{at + 1}. " * numbered + view.label(labels[actual], 40 if len(columns) > 6 else 26))]
         for k, value in [*((k, counts[k]) for k in columns), *[(-1, sum(counts[k] for k in rest))] * bool(rest)]:
             share = value / total if total else 0
             outcome = (

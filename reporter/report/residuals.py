@@ -29,42 +29,29 @@ def residuals(view: View) -> Iterator[Block]:
             x, y, counts, GRID, max(max(grids[m][key][2], default=1) for m in models), view.style(model).colour
         )
 
-    def outside(which: int) -> str:
-        share = max(having[model]["outside"][which] or 0 for model in models)
-        return f" Outliers, at most {percent(share).lstrip('<')} of a model's rows, lie beyond the axes." * (share > 0)
+    def outside(*charts: int) -> str:
+        share = max(having[model]["outside"][chart] or 0 for model in models for chart in charts)
+        return f" Outliers, up to {percent(max(share, 0.001))} of a model's rows, lie beyond the axes." * (share > 0)
 
-    yield Figure(
-        "Actual against predicted values, for all rows; darker cells hold more. A perfect model lies on the diagonal."
-        + outside(0)
-        + view.left_out(models),
-        [
-            Chart(
-                "Actual against predicted values",
-                predicted,
-                Axis("Actual", values),
-                [guide(values, values)],
-                density(m, "fit"),
-                view.name(m, length=60),
-            )
-            for m in models
-        ],
+    fits, spreads = [], []
+    for model in models:
+        title = view.name(model, length=60) if view.several else None
+        diagonal, bands = [guide(values, values)], [guide(values, [0, 0]), *_bands(having[model])]
+        actual = Axis("Actual", values)
+        fits.append(Chart("Actual against predicted values", predicted, actual, diagonal, density(model, "fit"), title))
+        spreads.append(
+            Chart("Residuals against predicted values", predicted, residual, bands, density(model, "residual"), title)
+        )
+    fit = "Actual against predicted values, for all rows; darker cells hold more. A perfect model lies on the diagonal."
+    spread = (
+        "A residual is actual minus predicted, so above 0 the model predicts too low. The dark line is their mean and "
+        "the thin lines are one standard deviation from it. A slope or bend is bias, and a funnel is uneven error."
     )
-    yield Figure(
-        "A residual is actual minus predicted, so above 0 the model predicts too low. The dark line is their mean and the "
-        "thin lines are one standard deviation from it. A slope or bend is bias, and a funnel is uneven error."
-        + outside(1),
-        [
-            Chart(
-                "Residuals against predicted values",
-                predicted,
-                residual,
-                [guide(values, [0, 0]), *_bands(having[m])],
-                density(m, "residual"),
-                view.name(m, length=60),
-            )
-            for m in models
-        ],
-    )
+    if view.several:
+        yield Figure(fit + outside(0) + view.left_out(models), fits)
+        yield Figure(spread + outside(1), spreads)
+    else:
+        yield Figure(f"{fit} {spread}{outside(0, 1)}", fits + spreads)
     yield _shapes(view, having, predicted, residual)
 
 

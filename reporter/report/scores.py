@@ -129,7 +129,17 @@ def thresholds(view: View) -> Iterator[Block]:
         [DIAGONAL, *view.lines("flagged", "recall")],
         title=Cell("Gain"),
     )
-    caption, charts = "Working down from the highest score, a steeper curve finds the positives sooner.", [gain]
+    purity = Chart(
+        "Precision against rows flagged",
+        gain.x,
+        Axis("Precision", UNIT),
+        view.lines("flagged", "precision"),
+        title=Cell("Precision at the top"),
+    )
+    caption, charts = (
+        "Working down from the highest score: how soon the positives are found, and how pure the flagged rows are.",
+        [gain, purity],
+    )
     if costed := view.having("at_cost"):
         lines = view.lines(x, "at_cost") + _points(view, models, own, "cost")
         charts.append(

@@ -58,15 +58,17 @@ def _table(view: View, item: SliceInfo, models: list[str]) -> Table:
         groups, view.bars(estimates, 0 if view.several else results.value(view.leader, metric)), strict=True
     ):
         name = (
-            group_name(group["slice"]) if item["kind"] == "found" else shorten(" × ".join(group["slice"].values()), 80)
+            group_name(group["slice"])
+            if item["kind"] == "found"
+            else ", ".join(shorten(value, 64 // len(item["columns"])) for value in group["slice"].values())
         )
         values = [view.value(model, metric, None, group["slice"], faint=group["small"]) for model in models]
         rows.append([Cell(name, "too small to judge" * group["small"]), count_cell(group["rows"]), *values, bar])
-    notes = [f"The {len(groups)} worst of {len(item['groups']):,} groups; all are in results.json."] * (
-        len(groups) < len(item["groups"])
-    )
+    notes = [
+        f"The {len(groups)} {'largest' if groups[0]['small'] else 'worst'} of {len(item['groups']):,} groups; all are in results.json."
+    ] * (len(groups) < len(item["groups"]))
     if gaps := [gap for model in models for gap in item["gaps"] if gap["model"] == model]:
-        best, worst = (shorten(" × ".join(gaps[0][end].values()), 40) for end in ("best", "worst"))
+        best, worst = (shorten(", ".join(gaps[0][end].values()), 40) for end in ("best", "worst"))
         sizes = [
             f"{view.digits(metric)(gap['gap'])}{f' for {shorten(model, 40)}' * view.several}"
             for gap in gaps

@@ -11,7 +11,7 @@ from reporter.results import Comparison, badness
 from reporter.text import count, listing, p_value
 
 MAX_DIFFERENCES = 6
-MAX_MODELS_WITH_INTERVALS = 12
+MAX_MODELS = 10
 MAX_GATES = 20
 MAX_FINDINGS_OF_A_KIND = 4
 TABLE_CHARACTERS = 84  # that fit beside the names
@@ -70,38 +70,42 @@ def adjustment_note(view: View, rows: Sequence[Comparison]) -> str:
 
 @section("Comparison")
 def comparison(view: View) -> Iterator[Block]:
+    ranking = view.results.ranking
+    models = (
+        ranking
+        if len(ranking) <= MAX_MODELS
+        else [m for m in ranking if m in ranking[: MAX_MODELS - 4] or m == view.baseline]
+    )
+    note = f"The leaders and the baseline; all {len(ranking)} models are ranked further on. " * (
+        len(models) < len(ranking)
+    )
+    yield from comparison_tables(view, models, note + _comparison_note(view, models), intervals=True)
+
+
+def comparison_tables(view: View, models: Sequence[str], note: str, intervals: bool) -> Iterator[Table]:
     results = view.results
-    detailed = len(results.models) <= MAX_MODELS_WITH_INTERVALS
     columns = []
     for metric in results.table_metrics:
         better = results.catalogue[metric]["better"]
-        values = {
-            model: badness(value, better)
-            for model in results.ranking
-            if (value := results.value(model, metric)) is not None
-        }
+        values = {m: badness(value, better) for m in results.ranking if (value := results.value(m, metric)) is not None}
         best = min(values.values()) if len(set(values.values())) > 1 else None
-        cells = [
-            view.value(m, metric, strong=m in values and values[m] == best, interval=detailed or metric == view.primary)
-            for m in results.ranking
-        ]
+        cells = [view.value(m, metric, strong=m in values and values[m] == best, interval=intervals) for m in models]
         columns.append([view.heading(metric), *cells])
         if metric == view.primary and view.several:
-            changes = (
-                replace(view.change(results.comparison(model, metric), interval=False), mark="")
-                for model in results.ranking
-            )
-            columns.append([Cell("Change", number=True), *changes])
-    names = [Cell("Model"), *(view.name(model, tagged=True) for model in results.ranking)]
-    if view.several:
-        names[1:] = [
-            replace(cell, below=cell.below or "not surely behind" * (model in results.tied_with_leader))
-            for cell, model in zip(names[1:], results.ranking, strict=True)
-        ]
+            changes = (view.change(results.comparison(model, metric), interval=False) for model in models)
+            columns.append([Cell("Change", number=True), *(replace(cell, mark="") for cell in changes)])
+    names = [Cell("Model")]
+    for model in models:
+        tag = (
+            "baseline"
+            if view.several and model == view.baseline
+            else "not surely behind" * (intervals and model in results.tied_with_leader)
+        )
+        names.append(replace(view.name(model), below=tag))
     parts = _fitting(columns, TABLE_CHARACTERS - min(max(len(cell.text) for cell in names), 40) // 4)
     for part in parts:
         head, *rows = zip(names, *part, strict=True)
-        yield Table(head, rows, _comparison_note(view) * (part is parts[-1]), kind="comparison", sortable=len(rows) > 2)
+        yield Table(head, rows, note * (part is parts[-1]), kind="comparison", sortable=len(rows) > 2)
 
 
 def _fitting(columns: list[list[Cell]], room: int) -> list[list[list[Cell]]]:
@@ -117,14 +121,14 @@ def _fitting(columns: list[list[Cell]], room: int) -> list[list[list[Cell]]]:
     return [columns[at : at + size] for at in range(0, len(columns), size)]
 
 
-def _comparison_note(view: View) -> str:
+def _comparison_note(view: View, models: Sequence[str]) -> str:
     results = view.results
-    note = f"{view.level} intervals beneath. They cover the luck of the test set, not that of training again."
+    note = f"Ranges are {view.level} intervals. They cover the luck of the test set, not that of training again."
     if view.several:
         note = f"Ranked by {view.term(view.primary)}, best values in bold. ▲ better and ▼ worse than the baseline in a paired test. {note}"
     reasons: dict[str, dict[str, None]] = {}
     for metric in results.table_metrics:
-        for row in (results.metric(model, metric) for model in results.ranking):
+        for row in (results.metric(model, metric) for model in models):
             if row and row["reason"]:
                 reason = f"n/a: {row['reason']}" if row["value"] is None else row["reason"]
                 reasons.setdefault(reason, {})[view.title(metric)] = None

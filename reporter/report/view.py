@@ -59,11 +59,8 @@ class View:
     def heading(self, metric: str) -> Cell:
         return Cell(self.title(metric) + ARROWS[self.results.catalogue[metric]["better"]], number=True)
 
-    def name(
-        self, model: str, tagged: bool = False, number: bool = False, span: int = 1, length: int = NAME_LENGTH
-    ) -> Cell:
-        tag = "baseline" * (tagged and self.several and model == self.baseline)
-        return Cell(shorten(model, length), tag, style=self.style(model), number=number, span=span)
+    def name(self, model: str, number: bool = False, span: int = 1, length: int = NAME_LENGTH) -> Cell:
+        return Cell(shorten(model, length), style=self.style(model), number=number, span=span)
 
     def label(self, label: str, length: int = 60) -> str:
         return shorten(self.results.class_name(label), length)
@@ -81,7 +78,7 @@ class View:
         """A value with its interval beneath, marked where it surely differs from the baseline's."""
         value, low, high = self.estimate(model, metric, label, group)
         digits = self.digits(metric) if label is None else Digits(-3)
-        ends = Digits(digits.place)
+        ends = digits.bare
         below = "" if low is None or not interval else f"{ends(low)}–{ends(high)}" if low >= 0 else ends.span(low, high)
         comparison = self.results.comparison(model, metric, label, group)
         return Cell(digits(value), below, True, value, strong, faint or value is None, mark(comparison))
@@ -90,7 +87,7 @@ class View:
         if row is None or row["difference"] is None:
             return Cell("" if row is None else "n/a", number=True, faint=True)
         digits = self.change_digits(row)
-        below = Digits(digits.place).span(row["low"], row["high"], sign=True) * interval
+        below = digits.bare.span(row["low"], row["high"], sign=True) * interval
         return Cell(digits(row["difference"], sign=True), below, True, row["difference"], mark=mark(row))
 
     def change_digits(self, row: Comparison) -> Digits:
