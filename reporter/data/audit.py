@@ -83,4 +83,4 @@ def refuse_missing(audit: Audit, sources: list[Source]) -> None:
             break
     if problems:
         fix = "Fill them in, or set `missing: drop` to leave these rows out for every model."
-        raise InputError("\n".join([*problems, fix]))
+        raise InputError(("\n" if problems[1:] else " ").join([*problems, fix]))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -98,14 +99,19 @@ def plain(column: Any) -> Any:
     return column.cast(pa.float32()) if column.type == pa.float16() else column
 
 
-def column_of(values: Sequence[Any]) -> Any:
+def column_of(values: Sequence[Any], decimal: str | None = None) -> Any:
     """Python values as an Arrow column; text where they are of several kinds."""
     try:
         return plain(pa.array(values, from_pandas=True))
     except (pa.ArrowException, OverflowError, TypeError):
-        return pa.array(
-            [None if v is None or (isinstance(v, float) and v != v) else str(v) for v in values], pa.string()
-        )
+        mark = usual_mark(islice((value for value in values if isinstance(value, str)), 2000)) or decimal or "."
+
+    def written(number: float) -> str | None:
+        """With the decimal mark of the text around it, and never so that it reads as thousands."""
+        text = str(number)
+        return None if number != number else (text + "0" * bool(GROUPED["."].fullmatch(text))).replace(".", mark)
+
+    return pa.array([written(v) if isinstance(v, float) else v if v is None else str(v) for v in values], pa.string())
 
 
 def single(column: Any) -> Any:

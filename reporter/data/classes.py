@@ -15,7 +15,7 @@ def is_number(label: str, decimal: str | None = None) -> bool:
 
 
 def is_fraction(label: str, decimal: str | None = None) -> bool:
-    return any((cells.as_number(label, mark) or 0) % 1 for mark in ([decimal] if decimal else ".,"))
+    return any((cells.as_number(label, mark) or 0) % 1 for mark in ([decimal, "."] if decimal else ".,"))
 
 
 def present(labels: Collection[str], classes: Collection[str] = ()) -> set[str]:

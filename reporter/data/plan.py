@@ -266,6 +266,11 @@ class Planner:
                 f"{name}: `score` is for binary tasks, and the classes here are {quoted(classes.labels)}. "
                 "Use `probabilities`, with a column per class, or correct the labels."
             )
+        for column in (column for column in outputs.predicted if self.fractional(at, column)):
+            raise InputError(
+                f"{name}, column {quote(column)}: it holds fractions, but the actual values are the labels "
+                f"{quoted(classes.labels)}. Correct a label that does not belong, or name the predicted labels under `columns`."
+            )
         outputs.score = outputs.confidence = None
         if outputs.probabilities:
             self._order_probabilities(at, outputs, classes)

@@ -63,7 +63,7 @@ class Workbook(Reader):
         columns = [[None if row[index] == "" else row[index] for _, row in self.rows[:rows]] for index in indices]
         if rows is None:
             self._refuse_valueless({index for index, column in zip(indices, columns, strict=True) if None in column})
-        return [cells.column_of(column) for column in columns]
+        return [cells.column_of(column, self.decimal) for column in columns]
 
     def _refuse_valueless(self, indices: set[int]) -> None:
         """Errors, and formulas that were never calculated, arrive as empty cells. Only the sheet's XML tells."""

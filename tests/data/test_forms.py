@@ -198,6 +198,18 @@ def test_numbers_as_people_write_them(work, text):
     assert work.build(a=text).value("a", "mae") == (234.5 + 5) / 2
 
 
+@pytest.mark.parametrize("actual", [[1, 0, 1], [1.5, 0.25, 7.125]])
+def test_many_decimal_commas_are_fractions(work, actual):
+    frame = pd.DataFrame({"y_true": actual * 10, "y_pred": np.arange(101, 131) / 1000})
+    expected = reporter.evaluate(frame).metrics
+    assert work.build(a=frame.to_csv(sep=";", decimal=",", index=False)).metrics == [row | {"model": "a"} for row in expected]
+
+
+def test_numbers_beside_text_with_a_decimal_comma_keep_their_value(work):
+    work.write("a.xlsx", workbook([["y_true", "y_pred"], ["0,5", 1.234], [2.125, "2"], [3, "n/a"]]))
+    assert work.build("models: [a.xlsx]\nmissing: drop").value("a", "mae") == pytest.approx((0.734 + 0.125) / 2)
+
+
 def test_a_label_named_total_is_no_totals_row(work):
     assert work.build(a="y_true,y_pred\ntotal,total\npartial,none\nnone,none\ntotal,partial\n").rows == 4
 

@@ -1,0 +1,198 @@
+"""Timings that the race against the peers leaves out, each beside its yardstick in the same run.
+
+    python -m benchmarks.speed [formats] [shapes] [growth] [pdf] [intervals] [batch]
+"""
+
+import contextlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+import reporter
+from benchmarks.worlds import WORLDS, Multiclass, Rows
+from reporter.data.load import load
+from reporter.data.sources import read_sources
+from reporter.parts import Engine
+from reporter.project import read_project
+
+COMMAND = [sys.executable, "-m", "reporter"]
+TASKS = {"binary": WORLDS["30% positive"], "regression": WORLDS["normal errors"], "multiclass": Multiclass((0.1,) * 10)}
+MILLION = 1_000_000
+# A new child starts with its parent's peak memory on its account, so a small process in between does the measuring.
+PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+
+
+def timed(*actions, runs=3):
+    """The median seconds of each action, taken in turn."""
+
+    def once(action):
+        start = time.perf_counter()
+        action()
+        return time.perf_counter() - start
+
+    return [statistics.median(column) for column in zip(*([once(a) for a in actions] for _ in range(runs)), strict=True)]
+
+
+def tables(task, rows, models=3, **extra):
+    random = np.random.default_rng(1)
+    actual, outputs = TASKS[task].draw(Rows("independent", rows, random), np.linspace(1.4, 1.5, models))
+    shared = {"id": np.arange(rows), "y_true": actual, "segment": pa.array(list("ABCDEFGH")).take(random.integers(0, 8, rows))}
+    return [pa.table({k: v.round(7) if k.startswith(("y_", "proba")) else v for k, v in (shared | own | extra).items()}) for own in outputs]
+
+
+def write(name, models, keys="slices: [segment]", suffix="csv"):
+    Path(name).mkdir()
+    for at, table in enumerate(models):
+        if suffix == "csv":
+            pa.csv.write_csv(table, f"{name}/m{at}.csv", pa.csv.WriteOptions(quoting_style="none", quoting_header="none"))
+        else:
+            pa.parquet.write_table(table, f"{name}/m{at}.parquet")
+    Path(name, "r.yaml").write_text(f"models: ['m*.{suffix}']\n{keys}")
+    return f"{name}/r.yaml"
+
+
+def cli(*arguments):
+    return lambda: subprocess.run([*COMMAND, *arguments], check=True, capture_output=True)
+
+
+def build(config, formats="html,json"):
+    return cli("build", config, "--force", "--format", formats)
+
+
+def table(head, rows):
+    print(f"| {' | '.join(head)} |\n|{' --- |' * len(head)}")
+    for row in rows:
+        print(f"| {' | '.join(f'{cell:.2f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+    print()
+
+
+def formats():
+    """Reading, hashing, checking and encoding one file, against pandas reading it."""
+    frame = tables("binary", MILLION, 1)[0].to_pandas()
+    cases = {
+        "a.csv": ("csv", {"index": False}, {}),
+        "a.tsv": ("csv", {"index": False, "sep": "\t"}, {"sep": "\t"}),
+        "comma.csv": ("csv", {"index": False, "sep": ";", "decimal": ","}, {"sep": ";", "decimal": ","}),
+        "a.csv.gz": ("csv", {"index": False, "compression": {"method": "gzip", "compresslevel": 1}}, {}),
+        "a.parquet": ("parquet", {}, {}),
+        "a.feather": ("feather", {}, {}),
+        "a.jsonl": ("json", {"orient": "records", "lines": True}, {"lines": True}),
+        "a.json": ("json", {"orient": "records"}, {}),
+        "columns.json": ("json", {}, {}),
+        "a.xlsx": ("excel", {"index": False}, {}),
+    }
+
+    def measure(name, kind, writing, reading):
+        getattr(frame[:100_000] if kind == "excel" else frame, f"to_{kind}")(name, **writing)
+        Path("r.yaml").write_text(f"models: [{name}]\nslices: [segment]")
+        project = read_project(Path("r.yaml"))
+        bare, read, ready = timed(lambda: getattr(pd, f"read_{kind}")(name, **reading), lambda: read_sources(project, Engine()), lambda: load(project, Engine()))
+        return name, f"{bare:.3f}", f"{read:.3f}", read / bare, f"{ready:.3f}", ready / bare
+
+    table(["File", "pandas, s", "Read and hash, s", "Ratio", "With all checks, s", "Ratio"], (measure(name, *case) for name, case in cases.items()))
+
+
+def shapes():
+    """Other inputs, against the plain binary report."""
+    random = np.random.default_rng(2)
+    plain = tables("binary", MILLION)
+    text_ids = pa.array(np.char.add("customer-", random.permutation(10 * MILLION)[:MILLION].astype(str)))
+    labels = random.integers(0, 1000, MILLION)
+    features = {f"c{k}": random.integers(0, 3 + k, MILLION) for k in range(12)} | {f"x{k}": random.random(MILLION).round(4) for k in range(7)}
+    cases = {
+        "Shuffled text ids": lambda: ([t.take(random.permutation(MILLION)) for t in tables("binary", MILLION, id=text_ids)],),
+        "Parquet": lambda: (plain, "slices: [segment]", "parquet"),
+        "Weights": lambda: (tables("binary", MILLION, w=random.random(MILLION).round(3)), "slices: [segment]\ncolumns: {weight: w}"),
+        "Clusters": lambda: (tables("binary", MILLION, c=labels * 50 + np.arange(MILLION) % 50), "slices: [segment]\ncolumns: {cluster: c}"),
+        "1,000 slice groups": lambda: (tables("binary", MILLION, store=labels), "slices: [{column: store, edges: []}]"),
+        "1,000 classes, labels": lambda: ([pa.table({"y_true": labels, "y_pred": np.where(random.random(MILLION) < 0.3, np.roll(labels, 1), labels)}) for _ in range(3)], "task: multiclass"),
+        "`slices: auto`, 20 columns": lambda: (tables("binary", MILLION, **features), "slices: auto"),
+    }
+    reference, frames = write("plain", plain), {f"m{at}": t.to_pandas() for at, t in enumerate(plain)}
+
+    def rows():
+        for at, (name, make) in enumerate(cases.items()):
+            own, usual = timed(build(write(f"shape{at}", *make())), build(reference))
+            yield name, own, own / usual
+        own, usual = timed(lambda: reporter.evaluate(frames, slices="segment").save("api", "html,json"), build(reference))
+        yield "Python API on DataFrames, warm", own, own / usual
+
+    table(["3 models × 1M rows", "Seconds", "Against plain CSV"], rows())
+
+
+def growth():
+    def peak(config):
+        return int(subprocess.check_output([sys.executable, "-c", PEAK, *COMMAND, "build", config, "--force", "--format", "html,json"], stderr=subprocess.DEVNULL)) // 1024
+
+    def rows():
+        for task in TASKS:
+            configs = [write(f"{task}{size}", tables(task, size * MILLION)) for size in (1, 10)]
+            (a, b), (small, large) = timed(*map(build, configs)), map(peak, configs)
+            yield f"{task}, 1M to 10M rows", f"{a:.1f} to {b:.1f}", b / a, f"{small:,} to {large:,}", large / small
+        configs = [write(f"models{number}", tables("binary", 100_000, number)) for number in (10, 100)]
+        (a, b), (small, large) = timed(*map(build, configs)), map(peak, configs)
+        yield "binary, 100,000 rows, 10 to 100 models", f"{a:.1f} to {b:.1f}", b / a, f"{small:,} to {large:,}", large / small
+
+    table(["Tenfold", "Seconds", "Ratio", "Peak MB", "Ratio"], rows())
+
+
+def pdf():
+    def row(task):
+        config = write(f"pdf-{task}", tables(task, 10_000))
+        without, included = timed(build(config), build(config, "html,pdf,json"), runs=5)
+        return task, without, included, included - without
+
+    table(["3 models × 10,000 rows", "HTML and JSON, s", "With PDF, s", "Added, s"], map(row, TASKS))
+    print(f"`reporter --help`: {timed(cli('--help'), runs=9)[0]:.2f} s\n")
+
+
+def intervals():
+    """A whole build, against one whose metrics declare no interval and so get no test."""
+
+    def row(task):
+        config = write(f"intervals-{task}", tables(task, MILLION))
+        bare = [sys.executable, "-c", WITHOUT_INTERVALS, "build", config, "--force", "--format", "html,json"]
+        included, without = timed(build(config), lambda: subprocess.run(bare, check=True, capture_output=True), runs=5)
+        return task, without, included, f"{included / without - 1:+.0%}"
+
+    table(["3 models × 1M rows", "Values alone, s", "With intervals and tests, s", "Added"], map(row, TASKS))
+
+
+WITHOUT_INTERVALS = """
+import dataclasses, numpy
+from reporter import cli
+from reporter.metrics import CATALOGUE, ranking
+CATALOGUE.update({name: dataclasses.replace(metric, interval=None) for name, metric in CATALOGUE.items()})
+ranking._influence = lambda rows, sides, cuts, tables, shape: tuple(numpy.zeros((2 * len(tables), *shape)))
+ranking._placements = lambda *arguments: None
+cli.run()
+"""
+
+
+def batch():
+    configs = [write(f"batch{at}", tables(list(TASKS)[at % 3], 2_000)) for at in range(20)]
+
+    def row(formats):
+        apart, together, unchanged = timed(
+            lambda: [build(config, formats)() for config in configs],
+            cli("build", *configs, "--force", "--format", formats),
+            cli("build", *configs, "--format", formats),
+        )
+        return formats, apart, together, together / apart, unchanged
+
+    table(["20 reports", "Separate runs, s", "One run, s", "Ratio", "Unchanged, s"], map(row, ("html", "html,pdf")))
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["formats", "shapes", "growth", "pdf", "intervals", "batch"]:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            globals()[part]()
