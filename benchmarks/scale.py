@@ -35,7 +35,9 @@ def write(millions, world):
             Path(f"m{at}").mkdir(exist_ok=True)
             name = f"m{at}/part-{millions - 1 - part if at else part}.parquet"
             pa.parquet.write_table(table.take(random.permutation(PART)) if at else table, name)
-            totals[at] += np.mean(actual == columns["y_pred"] if world.task == "binary" else abs(actual - columns["y_pred"]))
+            totals[at] += np.mean(
+                actual == columns["y_pred"] if world.task == "binary" else abs(actual - columns["y_pred"])
+            )
     return totals / millions
 
 
@@ -46,7 +48,13 @@ def peak_mb():
 if __name__ == "__main__":
     millions = int(sys.argv[1]) if sys.argv[1:] else 100
     world = WORLDS["normal errors" if "regression" in sys.argv else "30% positive"]
-    options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "2GB", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "memory_limit": "2GB",
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
@@ -61,4 +69,6 @@ if __name__ == "__main__":
         print(f"{world.task}, {results.rows:,} rows x 2 models: {time.perf_counter() - start:.0f} s")
         print(f"Off the direct sums by {np.abs(found - expected).max():.1e}. {results.reading.get('Engine', '')}")
         restarts = len(set(client.scheduler_info()["workers"]) - before)
-        print(f"Peak MB: workers {list(client.run(peak_mb).values())}, {restarts} restarted; client and scheduler {peak_mb()}")
+        print(
+            f"Peak MB: workers {list(client.run(peak_mb).values())}, {restarts} restarted; client and scheduler {peak_mb()}"
+        )

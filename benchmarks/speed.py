@@ -1,6 +1,6 @@
 """Timings that the race against the peers leaves out, each beside its yardstick in the same run.
 
-    python -m benchmarks.speed [formats] [shapes] [growth] [pdf] [intervals] [batch]
+python -m benchmarks.speed [formats] [shapes] [growth] [pdf] [intervals] [batch]
 """
 
 import contextlib
@@ -39,21 +39,32 @@ def timed(*actions, runs=3):
         action()
         return time.perf_counter() - start
 
-    return [statistics.median(column) for column in zip(*([once(a) for a in actions] for _ in range(runs)), strict=True)]
+    return [
+        statistics.median(column) for column in zip(*([once(a) for a in actions] for _ in range(runs)), strict=True)
+    ]
 
 
 def tables(task, rows, models=3, **extra):
     random = np.random.default_rng(1)
     actual, outputs = TASKS[task].draw(Rows("independent", rows, random), np.linspace(1.4, 1.5, models))
-    shared = {"id": np.arange(rows), "y_true": actual, "segment": pa.array(list("ABCDEFGH")).take(random.integers(0, 8, rows))}
-    return [pa.table({k: v.round(7) if k.startswith(("y_", "proba")) else v for k, v in (shared | own | extra).items()}) for own in outputs]
+    shared = {
+        "id": np.arange(rows),
+        "y_true": actual,
+        "segment": pa.array(list("ABCDEFGH")).take(random.integers(0, 8, rows)),
+    }
+    return [
+        pa.table({k: v.round(7) if k.startswith(("y_", "proba")) else v for k, v in (shared | own | extra).items()})
+        for own in outputs
+    ]
 
 
 def write(name, models, keys="slices: [segment]", suffix="csv"):
     Path(name).mkdir()
     for at, table in enumerate(models):
         if suffix == "csv":
-            pa.csv.write_csv(table, f"{name}/m{at}.csv", pa.csv.WriteOptions(quoting_style="none", quoting_header="none"))
+            pa.csv.write_csv(
+                table, f"{name}/m{at}.csv", pa.csv.WriteOptions(quoting_style="none", quoting_header="none")
+            )
         else:
             pa.parquet.write_table(table, f"{name}/m{at}.parquet")
     Path(name, "r.yaml").write_text(f"models: ['m*.{suffix}']\n{keys}")
@@ -88,17 +99,24 @@ def formats():
         "a.jsonl": ("json", {"orient": "records", "lines": True}, {"lines": True}),
         "a.json": ("json", {"orient": "records"}, {}),
         "columns.json": ("json", {}, {}),
-        "a.xlsx": ("excel", {"index": False}, {}),
+        "a.xlsx": ("excel", {"index": False}, {"engine": "openpyxl"}),
     }
 
     def measure(name, kind, writing, reading):
         getattr(frame[:100_000] if kind == "excel" else frame, f"to_{kind}")(name, **writing)
         Path("r.yaml").write_text(f"models: [{name}]\nslices: [segment]")
         project = read_project(Path("r.yaml"))
-        bare, read, ready = timed(lambda: getattr(pd, f"read_{kind}")(name, **reading), lambda: read_sources(project, Engine()), lambda: load(project, Engine()))
+        bare, read, ready = timed(
+            lambda: getattr(pd, f"read_{kind}")(name, **reading),
+            lambda: read_sources(project, Engine()),
+            lambda: load(project, Engine()),
+        )
         return name, f"{bare:.3f}", f"{read:.3f}", read / bare, f"{ready:.3f}", ready / bare
 
-    table(["File", "pandas, s", "Read and hash, s", "Ratio", "With all checks, s", "Ratio"], (measure(name, *case) for name, case in cases.items()))
+    table(
+        ["File", "pandas, s", "Read and hash, s", "Ratio", "With all checks, s", "Ratio"],
+        (measure(name, *case) for name, case in cases.items()),
+    )
 
 
 def shapes():
@@ -107,14 +125,32 @@ def shapes():
     plain = tables("binary", MILLION)
     text_ids = pa.array(np.char.add("customer-", random.permutation(10 * MILLION)[:MILLION].astype(str)))
     labels = random.integers(0, 1000, MILLION)
-    features = {f"c{k}": random.integers(0, 3 + k, MILLION) for k in range(12)} | {f"x{k}": random.random(MILLION).round(4) for k in range(7)}
+    features = {f"c{k}": random.integers(0, 3 + k, MILLION) for k in range(12)} | {
+        f"x{k}": random.random(MILLION).round(4) for k in range(7)
+    }
     cases = {
-        "Shuffled text ids": lambda: ([t.take(random.permutation(MILLION)) for t in tables("binary", MILLION, id=text_ids)],),
+        "Shuffled text ids": lambda: (
+            [t.take(random.permutation(MILLION)) for t in tables("binary", MILLION, id=text_ids)],
+        ),
         "Parquet": lambda: (plain, "slices: [segment]", "parquet"),
-        "Weights": lambda: (tables("binary", MILLION, w=random.random(MILLION).round(3)), "slices: [segment]\ncolumns: {weight: w}"),
-        "Clusters": lambda: (tables("binary", MILLION, c=labels * 50 + np.arange(MILLION) % 50), "slices: [segment]\ncolumns: {cluster: c}"),
+        "Weights": lambda: (
+            tables("binary", MILLION, w=random.random(MILLION).round(3)),
+            "slices: [segment]\ncolumns: {weight: w}",
+        ),
+        "Clusters": lambda: (
+            tables("binary", MILLION, c=labels * 50 + np.arange(MILLION) % 50),
+            "slices: [segment]\ncolumns: {cluster: c}",
+        ),
         "1,000 slice groups": lambda: (tables("binary", MILLION, store=labels), "slices: [{column: store, edges: []}]"),
-        "1,000 classes, labels": lambda: ([pa.table({"y_true": labels, "y_pred": np.where(random.random(MILLION) < 0.3, np.roll(labels, 1), labels)}) for _ in range(3)], "task: multiclass"),
+        "1,000 classes, labels": lambda: (
+            [
+                pa.table(
+                    {"y_true": labels, "y_pred": np.where(random.random(MILLION) < 0.3, np.roll(labels, 1), labels)}
+                )
+                for _ in range(3)
+            ],
+            "task: multiclass",
+        ),
         "`slices: auto`, 20 columns": lambda: (tables("binary", MILLION, **features), "slices: auto"),
     }
     reference, frames = write("plain", plain), {f"m{at}": t.to_pandas() for at, t in enumerate(plain)}
@@ -123,7 +159,9 @@ def shapes():
         for at, (name, make) in enumerate(cases.items()):
             own, usual = timed(build(write(f"shape{at}", *make())), build(reference))
             yield name, own, own / usual
-        own, usual = timed(lambda: reporter.evaluate(frames, slices="segment").save("api", "html,json"), build(reference))
+        own, usual = timed(
+            lambda: reporter.evaluate(frames, slices="segment").save("api", "html,json"), build(reference)
+        )
         yield "Python API on DataFrames, warm", own, own / usual
 
     table(["3 models × 1M rows", "Seconds", "Against plain CSV"], rows())
@@ -131,7 +169,15 @@ def shapes():
 
 def growth():
     def peak(config):
-        return int(subprocess.check_output([sys.executable, "-c", PEAK, *COMMAND, "build", config, "--force", "--format", "html,json"], stderr=subprocess.DEVNULL)) // 1024
+        return (
+            int(
+                subprocess.check_output(
+                    [sys.executable, "-c", PEAK, *COMMAND, "build", config, "--force", "--format", "html,json"],
+                    stderr=subprocess.DEVNULL,
+                )
+            )
+            // 1024
+        )
 
     def rows():
         for task in TASKS:
@@ -140,7 +186,13 @@ def growth():
             yield f"{task}, 1M to 10M rows", f"{a:.1f} to {b:.1f}", b / a, f"{small:,} to {large:,}", large / small
         configs = [write(f"models{number}", tables("binary", 100_000, number)) for number in (10, 100)]
         (a, b), (small, large) = timed(*map(build, configs)), map(peak, configs)
-        yield "binary, 100,000 rows, 10 to 100 models", f"{a:.1f} to {b:.1f}", b / a, f"{small:,} to {large:,}", large / small
+        yield (
+            "binary, 100,000 rows, 10 to 100 models",
+            f"{a:.1f} to {b:.1f}",
+            b / a,
+            f"{small:,} to {large:,}",
+            large / small,
+        )
 
     table(["Tenfold", "Seconds", "Ratio", "Peak MB", "Ratio"], rows())
 

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -155,6 +156,23 @@ def distinct(column: Any) -> tuple[Any, Any]:
     return values, index
 
 
+@contextmanager
+def by_row(index: Any) -> Iterator[None]:
+    """Move an error about one of a column's distinct values to the first row that has it."""
+    try:
+        yield
+    except CellError as error:
+        raise CellError(first(pc.equal(index, error.row)), error.problem) from None
+
+
+def coded(column: Any) -> Any:
+    """Text or whole numbers as a dictionary of text, so that later work is done once for each distinct value."""
+    if column.type != pa.string() and not pa.types.is_integer(column.type):
+        return column
+    encoded = single(column).dictionary_encode()
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(encoded.indices, as_text(encoded.dictionary), safe=False)])
+
+
 def labels_of(values: Any, decimal: str | None) -> list[str]:
     """The empty text stands for an empty cell."""
     return [label(text or "", decimal) for text in values.to_pylist()]
@@ -165,7 +183,7 @@ def numbers(column: Any, decimal: str | None = None, stated: bool = False) -> An
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or pa.types.is_boolean(column.type):
         values = single(column.cast(pa.float64(), safe=False))
     else:
-        values = single(_parse_numbers(as_text(column), decimal, stated))
+        values = single(_parse_numbers(column, decimal, stated))
     array = to_numpy(values)
     if array.min(initial=0) > -LARGEST and array.max(initial=0) < LARGEST:
         return values
@@ -176,15 +194,21 @@ def numbers(column: Any, decimal: str | None = None, stated: bool = False) -> An
 
 
 def _parse_numbers(text: Any, decimal: str | None, stated: bool) -> Any:
+    if pa.types.is_dictionary(text.type):
+        values, index = distinct(text)
+        with by_row(index):
+            return _parse_numbers(values, decimal, stated).take(index)
+    text = as_text(text)
+    if decimal != ",":
+        with suppress(pa.ArrowInvalid):
+            return text.cast(pa.float64())
     text = pc.utf8_trim_whitespace(text)
     text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(["", *NULL_WORDS])), None, text)
-    try:
+    with suppress(pa.ArrowInvalid):
         if decimal != ",":
             return text.cast(pa.float64())
         if not pc.any(pc.match_substring(text, ".")).as_py():
             return pc.replace_substring(text, ",", ".").cast(pa.float64())
-    except pa.ArrowInvalid:
-        pass
     values, index = distinct(text)
     cells = values.to_pylist()
     if not stated:

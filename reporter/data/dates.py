@@ -17,10 +17,8 @@ def seconds(column: Any, date_format: str | None) -> Any:
         values, index = cells.distinct(column)
         values = pc.utf8_trim_whitespace(values)
         values = pc.if_else(pc.is_in(pc.ascii_lower(values), pa.array(["", "nat", *cells.NULL_WORDS])), None, values)
-        try:
+        with cells.by_row(index):
             column = _parse(values, date_format).take(index)
-        except cells.CellError as error:
-            raise cells.CellError(cells.first(pc.equal(index, error.row)), error.problem) from None
     microseconds = column.cast(pa.timestamp("us", getattr(column.type, "tz", None)), safe=False).cast(pa.int64())
     return pc.divide(microseconds.cast(pa.float64(), safe=False), 1e6)
 

@@ -18,6 +18,7 @@ from reporter.data.reader import HEAD_ROWS, Reader, Request
 from reporter.text import count, quote, to_utf8
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 class Delimited(Reader):
@@ -137,7 +138,8 @@ class Delimited(Reader):
             pyarrow.csv.ConvertOptions(
                 include_columns=[*names, *spare],
                 column_types={
-                    name: pa.float64() if name in numeric else self._text_type(name) for name in [*names, *spare]
+                    name: pa.float64() if name in numeric else CODED if self.repeats(name) else pa.string()
+                    for name in [*names, *spare]
                 },
                 decimal_point=self.decimal or ".",
                 null_values=[""],
@@ -153,14 +155,6 @@ class Delimited(Reader):
         if all(blank) or any(table[name].null_count < len(table) for name in spare):
             raise pa.ArrowInvalid
         return columns
-
-    def _text_type(self, name: str) -> Any:
-        """Labels are stored once each, so that all later work on them is done once each."""
-        return (
-            pa.dictionary(pa.int32(), pa.string())
-            if len(set(self.head.get(name, ()))) <= HEAD_ROWS / 4
-            else pa.string()
-        )
 
     def _parse_irregular(self, indices: list[int]) -> list[Any]:
         columns: list[list[str | None]] = [[] for _ in indices]

@@ -73,9 +73,14 @@ class Reader(ABC):
             for name, column in zip(self.names, columns, strict=True)
         }
 
+    def repeats(self, name: str) -> bool:
+        """Whether a column starts with few distinct values, as labels do."""
+        return len(set(self.head.get(name, ()))) <= HEAD_ROWS / 4
+
     def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> dict[str, Any]:
         """The named columns, once the file is known to hold nothing but rows of data."""
         table = dict(zip(names, self.columns(names, numeric), strict=True))
+        table |= {name: cells.coded(table[name]) for name in names if name not in numeric and self.repeats(name)}
         self._refuse_repeated_header(table)
         self._refuse_totals(len(table[names[0]]))
         return table

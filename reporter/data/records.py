@@ -29,15 +29,15 @@ class Records(Reader):
         self.table = dict(zip(self.names, table.values(), strict=True))
 
     def _parse_regular(self) -> dict[str, Any] | None:
+        data = self.data
+        if re.match(rb"\s*\[\s*\{", data) and data[-100:].rstrip().endswith(b"]"):
+            # An array becomes JSON Lines. A break made anywhere but between records gives invalid JSON, not wrong data.
+            flat = data[data.index(b"[") + 1 : data.rindex(b"]")].replace(b"\n", b" ").replace(b"\r", b" ")
+            data = re.sub(rb"\}\s*,\s*\{", b"}\n{", flat)
+        elif not self.by_line:
+            return None
         with suppress(pa.ArrowException):
-            if self.by_line:
-                table = pyarrow.json.read_json(pa.py_buffer(self.data)).flatten()
-            elif re.match(rb"\s*\[\s*\{", self.data) and len(self.data) < 2**30:
-                whole = pyarrow.json.ReadOptions(block_size=len(self.data) + 16)
-                nested = pyarrow.json.read_json(pa.py_buffer(b'{"rows":' + self.data + b"}"), whole)
-                table = pa.Table.from_struct_array(pc.list_flatten(nested["rows"])).flatten()
-            else:
-                return None
+            table = pyarrow.json.read_json(pa.py_buffer(data)).flatten()
             # Arrow rounds integers past 64 bits, which ids can be.
             floats = (column for column in table.columns if column.type == pa.float64())
             if not any((pc.max(pc.abs(column)).as_py() or 0) >= 2**53 for column in floats):
@@ -64,33 +64,34 @@ class Records(Reader):
 
     def _parse_irregular(self) -> dict[str, Any]:
         value = [self._load(text, line) for line, text in self._lines()] if self.by_line else self._load(self.data)
-        if isinstance(value, dict):
-            value = self._unwrap(value)
-        if not isinstance(value, list) or not all(isinstance(record, dict) for record in value):
-            raise self.error(f"the JSON is not a table. {SHAPES}")
-        records = [_flat(record) for record in value]
-        names = dict.fromkeys(name for record in records for name in record)
-        return {name: cells.column_of([record.get(name) for record in records]) for name in names}
+        try:
+            columns = self._from_layout(value) if isinstance(value, dict) else _from_records(value)
+            if len({len(column) for column in columns.values()}) == 1:
+                return {str(name): cells.column_of(column) for name, column in columns.items()}
+        except (ValueError, TypeError, AttributeError):
+            pass
+        raise self.error(f"the JSON is not a table with rows. {SHAPES}")
 
-    def _unwrap(self, value: dict[str, Any]) -> Any:
-        """Records from the layouts that pandas and most web services write."""
+    def _from_layout(self, value: dict[str, Any]) -> dict[str, Sequence[Any]]:
+        """Columns from the layouts that pandas and most web services write."""
         items = list(value.values())
         lists = [item for item in items if isinstance(item, list) and item and isinstance(item[0], dict)]
-        try:
-            if {"columns", "data"} <= value.keys():
-                return [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
-            if len(lists) == 1:
-                return lists[0]
-            if all(isinstance(item, list) for item in items):
-                return [dict(zip(value, row, strict=True)) for row in zip(*items, strict=True)]
-        except (ValueError, TypeError):
-            raise self.error(f"its columns differ in length. {SHAPES}") from None
+        if {"columns", "data"} <= value.keys():
+            self.set_names(value["columns"])
+            return dict(zip(value["columns"], zip(*value["data"], strict=True), strict=True))
+        if len(lists) == 1:
+            return _from_records(lists[0])
+        if all(isinstance(item, list) for item in items):
+            return value
         if not all(isinstance(item, dict) for item in items):
-            return [value]
-        if any(map(self.request.is_known, items[0])):
-            return [{"": key} | record for key, record in value.items()]
-        keys = dict.fromkeys(key for column in items for key in column)
-        return [{"": key} | {name: column.get(key) for name, column in value.items()} for key in keys]
+            return _from_records([value])
+        if any(map(self.request.is_known, islice(items[0], 1000))):
+            return {"": list(value), **_from_records(items)}
+        keys = list(items[0])
+        if all(list(column) == keys for column in items):
+            return {"": keys, **{name: list(column.values()) for name, column in value.items()}}
+        keys = list(dict.fromkeys(key for column in items for key in column))
+        return {"": keys, **{name: list(map(column.get, keys)) for name, column in value.items()}}
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         return [cells.plain(self.table[name][:rows]) for name in names]
@@ -100,10 +101,13 @@ class Records(Reader):
         return f"line {line[0]}" if line else f"record {row + 1}"
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        flat |= (
-            {f"{key}.{inner}": item for inner, item in value.items()} if isinstance(value, dict) else {str(key): value}
-        )
-    return flat
+def _from_records(records: list[dict[str, Any]]) -> dict[str, Sequence[Any]]:
+    """A record inside a record gives columns such as probabilities.cat."""
+    columns: dict[str, Sequence[Any]] = {}
+    for name in dict.fromkeys(name for record in records for name in record):
+        values = [record.get(name) for record in records]
+        if isinstance(values[0], dict):
+            columns |= {f"{name}.{inner}": column for inner, column in _from_records([v or {} for v in values]).items()}
+        else:
+            columns[name] = values
+    return columns

@@ -101,6 +101,7 @@ FORMS = {
         f"{orient}.json": FRAME.to_json(orient=orient, indent=1)
         for orient in ("records", "columns", "index", "split", "table")
     },
+    "braces.json": FRAME.assign(note="a}, {b").to_json(orient="records"),
     "lists.json": json.dumps(FRAME.to_dict("list")),
     "a.xlsx": workbook(GRID),
     "notes.xlsx": workbook([["Notes"], ["Made in March"]], [["Scores"], [], *([None, *row] for row in GRID)]),
@@ -202,7 +203,9 @@ def test_numbers_as_people_write_them(work, text):
 def test_many_decimal_commas_are_fractions(work, actual):
     frame = pd.DataFrame({"y_true": actual * 10, "y_pred": np.arange(101, 131) / 1000})
     expected = reporter.evaluate(frame).metrics
-    assert work.build(a=frame.to_csv(sep=";", decimal=",", index=False)).metrics == [row | {"model": "a"} for row in expected]
+    assert work.build(a=frame.to_csv(sep=";", decimal=",", index=False)).metrics == [
+        row | {"model": "a"} for row in expected
+    ]
 
 
 def test_numbers_beside_text_with_a_decimal_comma_keep_their_value(work):
