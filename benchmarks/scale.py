@@ -70,5 +70,6 @@ if __name__ == "__main__":
         print(f"Off the direct sums by {np.abs(found - expected).max():.1e}. {results.reading.get('Engine', '')}")
         restarts = len(set(client.scheduler_info()["workers"]) - before)
         print(
-            f"Peak MB: workers {list(client.run(peak_mb).values())}, {restarts} restarted; client and scheduler {peak_mb()}"
+            f"Peak MB: workers {list(client.run(peak_mb).values())}, {restarts} restarted; "
+            f"client and scheduler {peak_mb()}"
         )

@@ -28,7 +28,10 @@ COMMAND = [sys.executable, "-m", "reporter"]
 TASKS = {"binary": WORLDS["30% positive"], "regression": WORLDS["normal errors"], "multiclass": Multiclass((0.1,) * 10)}
 MILLION = 1_000_000
 # A new child starts with its parent's peak memory on its account, so a small process in between does the measuring.
-PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+PEAK = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 def timed(*actions, runs=3):

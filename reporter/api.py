@@ -55,10 +55,16 @@ class Results(results.Results):
         page = html.escape(
             render(self, ["html"], self.templates)[FILES["html"]].decode().replace("<nav ", "<nav hidden ")
         )
-        return f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Report" style="width:100%;height:720px;border:0"></iframe>'
+        return (
+            f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Report" '
+            'style="width:100%;height:720px;border:0"></iframe>'
+        )
 
     def __repr__(self) -> str:
-        return f"<Results: {self.task}, {len(self.models)} models, {self.rows:,} rows, led by {self.ranking[0]!r} on {self.primary_metric}>"
+        return (
+            f"<Results: {self.task}, {len(self.models)} models, {self.rows:,} rows, led by {self.ranking[0]!r} on "
+            f"{self.primary_metric}>"
+        )
 
 
 def load(path: PathLike) -> Results:

@@ -215,7 +215,8 @@ def _build_many(args: argparse.Namespace) -> int:
         start = f"[{len(outcomes)}/{len(configs)}] {outcome.config}"
         if outcome.built:
             say(
-                f"{start}: {'unchanged' if outcome.skipped else 'built'} in {shown(outcome.built.files[0].parent)}, {outcome.gates}. {outcome.built.summary.verdict}."
+                f"{start}: {'unchanged' if outcome.skipped else 'built'} in {shown(outcome.built.files[0].parent)}, "
+                f"{outcome.gates}. {outcome.built.summary.verdict}."
             )
             _show_notes(outcome.built, "  ")
         else:

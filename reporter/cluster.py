@@ -110,9 +110,11 @@ def _refuse_unsupported(project: Project) -> None:
     for file in (file for item in project.inputs for file in item.parts):
         if file.frame is not None:
             raise InputError(
-                f"{file.name}: `engine: dask` reads files, not DataFrames. Write it as Parquet, or use `engine: memory`."
+                f"{file.name}: `engine: dask` reads files, not DataFrames. "
+                "Write it as Parquet, or use `engine: memory`."
             )
         if file.size() > MAX_FILE_BYTES:
             raise InputError(
-                f"{file.name}: `engine: dask` reads a file whole, up to {MAX_FILE_BYTES >> 20} MB. Write it as a folder of smaller parts."
+                f"{file.name}: `engine: dask` reads a file whole, up to {MAX_FILE_BYTES >> 20} MB. "
+                "Write it as a folder of smaller parts."
             )

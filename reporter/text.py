@@ -142,7 +142,8 @@ class Digits:
         if size and ((place < -6 and magnitude < -3) or size >= 1e8):
             body = re.sub(r"e\+?(-?)0*", r"e\1", f"{size:.{min(max(magnitude - place, 1), 9)}e}")
         else:
-            body = f"{round(size, -place) if magnitude >= place else size:,.{max(-place, 0) if size or place > -7 else 0}f}"
+            decimals = max(-place, 0) if size or place > -7 else 0
+            body = f"{round(size, -place) if magnitude >= place else size:,.{decimals}f}"
         prefix = "" if not body.strip("0.") else "-" if value < 0 else "+" * sign
         return f"{prefix}{body}{self.unit}".replace("-", "−")
 

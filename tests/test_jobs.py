@@ -194,7 +194,10 @@ def test_one_failure_does_not_stop_a_batch(work, out):
 
 
 def test_a_dead_worker_takes_only_its_own_report(work, out, monkeypatch):
-    hook = "import os, sys\nsys.addaudithook(lambda e, a: e == 'open' and str(a[0]).endswith('deadly.csv') and os._exit(9))"
+    hook = (
+        "import os, sys\nsys.addaudithook(lambda e, a: "
+        "e == 'open' and str(a[0]).endswith('deadly.csv') and os._exit(9))"
+    )
     work.write("site/sitecustomize.py", hook)
     monkeypatch.setenv("PYTHONPATH", f"{ROOT}{os.pathsep}{work.folder / 'site'}")
     shutil.copy(work.folder / "m0.csv", work.folder / "deadly.csv")

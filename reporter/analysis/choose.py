@@ -82,7 +82,8 @@ def choose(project: Project, loaded: Loaded, catalogue: Sequence[Metric]) -> Cho
             )
             raise project.error(
                 ("primary_metric",),
-                f"{quote(primary.id)} ranks the models, but {quote(model.name)} gives no {need}, or choose another metric.",
+                f"{quote(primary.id)} ranks the models, but {quote(model.name)} gives no {need}, or choose another "
+                "metric.",
             )
     for index, name in enumerate(config.metrics):
         check(("metrics", index), name)

@@ -62,7 +62,10 @@ def describe_models(project: Project, loaded: Loaded) -> list[ModelInfo]:
         if threshold is not None:
             budget = ""
             if settings.threshold and (share := settings.threshold.top or settings.threshold.fpr):
-                budget = f", which flags at most {percent(share)} of the {'rows' if settings.threshold.top else 'negatives'} here"
+                budget = (
+                    f", which flags at most {percent(share)} of the "
+                    f"{'rows' if settings.threshold.top else 'negatives'} here"
+                )
             parts.append(f"positive from {plain(threshold)}{budget}")
         elif outputs.predicted:
             parts.insert(0, f"{'predictions' if regression else 'labels'} from {quoted(outputs.predicted, 3)}")

@@ -90,7 +90,8 @@ class Evaluation:
         found = self._search(featured) if config.search else []
         if bounds := self.context.error_bounds:
             self.reading["Engine"] = (
-                f"Dask, in {len(self.loaded.parts):,} parts. ROC AUC and average precision are within {max(bounds):.1g} of exact."
+                f"Dask, in {len(self.loaded.parts):,} parts. "
+                f"ROC AUC and average precision are within {max(bounds):.1g} of exact."
             )
         defined = [
             name
@@ -150,9 +151,11 @@ class Evaluation:
         for grouping in groupings if len(parts) > 1 and any("scores" in own for own in self.choice.outputs) else []:
             if len(grouping.groups) > MAX_PARTITIONED_GROUPS:
                 raise self.project.error(
-                    ("engine",), f"Dask ranks scores in at most {MAX_PARTITIONED_GROUPS} groups a slice, and "
-                    f"{quoted(grouping.columns)} has {len(grouping.groups):,}. Slice more coarsely, or use `engine: memory`.",
-                )  # fmt: skip
+                    ("engine",),
+                    f"Dask ranks scores in at most {MAX_PARTITIONED_GROUPS} groups a slice, and "
+                    f"{quoted(grouping.columns)} has {len(grouping.groups):,}. "
+                    "Slice more coarsely, or use `engine: memory`.",
+                )
         in_groups = [metric for metric in metrics if metric.id != "coverage"]
         plans: list[tuple[Grouping, Sequence[Metric]]] = [
             (self.overall, metrics),
@@ -271,8 +274,10 @@ class Evaluation:
         models = [model for model in featured if model != baseline] or [baseline]
         found = search.run(coders, models) if coders else []
         self.reading["Slice search"] = (
-            f"{count(len(coders), 'column')} ({quoted((coder.name for coder in coders), 12)}) and their pairs were searched for "
-            f"{quoted(self.names[model] for model in models)}; {count(len(found), 'group') if found else 'no group'} held up on rows kept out of the search."
+            f"{count(len(coders), 'column')} ({quoted((coder.name for coder in coders), 12)}) and their pairs were "
+            "searched for "
+            f"{quoted(self.names[model] for model in models)}; "
+            f"{count(len(found), 'group') if found else 'no group'} held up on rows kept out of the search."
             if coders
             else "The files have no other column to search."
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reporter.analysis.gates import NOTHING_JUDGED
 from reporter.analysis.search import Candidate
 from reporter.analysis.tables import MIN_GROUP_ROWS
 from reporter.data.load import Loaded
@@ -54,9 +55,11 @@ def _finding(kind: str, model: str | None, title: str, detail: str, group: Group
 def guessed_task(evidence: Evidence) -> Iterator[Finding]:
     if evidence.loaded.plan.doubtful:
         yield _finding(
-            "task_guessed", None, f"Whole numbers were read as {len(evidence.results.classes)} classes",
+            "task_guessed",
+            None,
+            f"Whole numbers were read as {len(evidence.results.classes)} classes",
             "If they are amounts, set “task: regression”; if classes, “task: multiclass” removes this note.",
-        )  # fmt: skip
+        )
 
 
 @check
@@ -76,6 +79,16 @@ def rows_left_out(evidence: Evidence) -> Iterator[Finding]:
         total = loaded.rows + loaded.left_out
         yield _finding(
             "rows_left_out", None, f"{loaded.left_out:,} of {total:,} rows are left out for every model", detail
+        )
+
+
+@check
+def idle_gates(evidence: Evidence) -> Iterator[Finding]:
+    for rule in dict.fromkeys(
+        gate["rule"] for gate in evidence.results.gates if gate["measured"].startswith(NOTHING_JUDGED)
+    ):
+        yield _finding(
+            "idle_gate", None, "A gate judged nothing", f"Every group is too small for “{rule}”. Slice more coarsely."
         )
 
 
@@ -106,9 +119,12 @@ def perfect_score(evidence: Evidence) -> Iterator[Finding]:
         for metric in ("accuracy", "subset_accuracy", "roc_auc", "r2"):
             if evidence.end(model, metric, "value") >= 1 - 1e-9:
                 yield _finding(
-                    "perfect_score", model, f"{model} has a perfect {in_sentence(results.catalogue[metric]['title'])}",
-                    "That is rare on unseen data. Check that the actual values did not leak into its inputs or training rows.",
-                )  # fmt: skip
+                    "perfect_score",
+                    model,
+                    f"{model} has a perfect {in_sentence(results.catalogue[metric]['title'])}",
+                    "That is rare on unseen data. "
+                    "Check that the actual values did not leak into its inputs or training rows.",
+                )
                 break
 
 
@@ -128,10 +144,13 @@ def slice_regressions(evidence: Evidence) -> Iterator[Finding]:
         value = results.metric(row["model"], metric, None, row["slice"])
         span = f" ({digits.span(row['low'], row['high'], sign=True)})" * (row["low"] is not None)
         yield _finding(
-            "slice_regression", row["model"], f"{row['model']} is worse than {results.baseline} in {group_name(row['slice'] or {})}",
-            f"{title} changes by {digits(row['difference'], sign=True)}{span} on {count(value['rows'] if value else 0, 'row')}.",
+            "slice_regression",
+            row["model"],
+            f"{row['model']} is worse than {results.baseline} in {group_name(row['slice'] or {})}",
+            f"{title} changes by {digits(row['difference'], sign=True)}{span} on "
+            f"{count(value['rows'] if value else 0, 'row')}.",
             row["slice"],
-        )  # fmt: skip
+        )
 
 
 @check
@@ -142,11 +161,13 @@ def weak_slices(evidence: Evidence) -> Iterator[Finding]:
     for candidate in evidence.found if len(results.models) == 1 else []:
         if row := results.metric(model, metric, None, candidate.group):
             yield _finding(
-                "weak_slice", model, f"{model} does worse in {group_name(candidate.group)} than elsewhere",
+                "weak_slice",
+                model,
+                f"{model} does worse in {group_name(candidate.group)} than elsewhere",
                 f"{results.catalogue[metric]['title']} is {digits(row['value'])} on these {row['rows']:,} rows, and "
                 f"{digits(results.value(model, metric))} overall.",
                 candidate.group,
-            )  # fmt: skip
+            )
 
 
 @check
@@ -191,7 +212,10 @@ def flattered_accuracy(evidence: Evidence) -> Iterator[Finding]:
     if accuracy - balanced >= 0.05 and results.rows >= MIN_GROUP_ROWS:
         name, share = evidence.majority
         if share >= min(0.7, 2 / len(results.classes)) and share >= 0.3:
-            detail = f"Always answering “{name}” scores {share:.3f}. With the classes counted equally, {model} has {balanced:.3f}, not {accuracy:.3f}."
+            detail = (
+                f"Always answering “{name}” scores {share:.3f}. "
+                f"With the classes counted equally, {model} has {balanced:.3f}, not {accuracy:.3f}."
+            )
             yield _finding("accuracy_flatters", model, "Accuracy flatters here", detail)
 
 
@@ -250,7 +274,10 @@ def decline(evidence: Evidence) -> Iterator[Finding]:
             for row in (first, last)
         )
         if first and last and before and after and min(after) > max(before):
-            detail = f"Its {in_sentence(info['title'])} is {digits(first['value'])} in the first period and {digits(last['value'])} in the last."
+            detail = (
+                f"Its {in_sentence(info['title'])} is {digits(first['value'])} in the first period and "
+                f"{digits(last['value'])} in the last."
+            )
             yield _finding(
                 "decline", first["model"], f"{first['model']} does worse at the end than at the start", detail
             )

@@ -13,6 +13,8 @@ from reporter.project import Project
 from reporter.results import GateResult, Group, GroupInfo, Results, Value, badness
 from reporter.text import Digits, count, did_you_mean, fold, group_name, level, listing, p_value, plain, quote, shorten
 
+NOTHING_JUDGED = "every group is"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -117,7 +119,7 @@ class Judge:
         outcomes = [(self._outcome(g["slice"]), g["slice"]) for g in groups if not self._too_small(g)]
         skipped = f"too small to judge: {listing((shorten(' × '.join(group.values()), 30) for group in small), 4)}"
         if not outcomes:
-            return Outcome(True, f"every group is {skipped}")
+            return Outcome(True, f"{NOTHING_JUDGED} {skipped}")
         worst, group = min(outcomes, key=lambda item: (item[0].passed, item[0].slack))
         others = sum(not outcome.passed for outcome, _ in outcomes) - 1
         text = f"{'at worst ' * worst.passed}{worst.measured} in {group_name(group)}"

@@ -137,7 +137,8 @@ class Grouper:
         """`codes` are indices into `groups`, or one past the last for rows in none."""
         if len(groups) * len(self.loaded.problem.labels) > MAX_GROUP_CLASSES:
             raise InputError(
-                f"slices: the groups of {quoted(columns)} times the classes pass the limit of {MAX_GROUP_CLASSES:,}. Choose a coarser column."
+                f"slices: the groups of {quoted(columns)} times the classes pass the limit of {MAX_GROUP_CLASSES:,}. "
+                "Choose a coarser column."
             )
         design = self._fitted(len(groups) + 1, 256)
         return Grouping(kind, columns, groups, design, self.buckets.map(_cells, design, codes, len(groups)))
@@ -153,7 +154,8 @@ class Grouper:
         present = sorted(combined.total(_present)) if math.prod(sizes) < 2**62 else range(MAX_GROUPS + 1)
         if len(present) > MAX_GROUPS or max(sizes) > MAX_GROUPS + 1:
             raise InputError(
-                f"slices: {quoted(columns)} gives more than the limit of {MAX_GROUPS:,} groups. Choose coarser columns, or set `edges`."
+                f"slices: {quoted(columns)} gives more than the limit of {MAX_GROUPS:,} groups. "
+                "Choose coarser columns, or set `edges`."
             )
         groups: list[Group | None] = [
             {coder.name: coder.labels[code] for coder, code in zip(coders, codes, strict=True)}

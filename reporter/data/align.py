@@ -145,7 +145,8 @@ def _refuse_repeats(table: Any, source: Source) -> None:
         if seen.setdefault(value, position) != position:
             name = source.roles.id[0]
             fix = (
-                f"Remove the repeat; or name the columns that together are unique, as in `columns: {{id: [repeat, {name}]}}`; "
+                "Remove the repeat; or name the columns that together are unique, as in "
+                f"`columns: {{id: [repeat, {name}]}}`; "
                 f"or, if these rows belong together, set `columns: {{id: [], cluster: {name}}}`."
             )
             if "E+" in value.upper():

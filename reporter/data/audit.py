@@ -21,14 +21,18 @@ def settle_join(sources: list[Source]) -> None:
     for source in sources:
         if having and len(source.roles.id) != len(having[0].roles.id):
             raise InputError(
-                f"{source.name}: none of its columns ({quoted(source.names)}) is known as the id, but {having[0].name} has "
-                f"{quoted(having[0].roles.id)}. Name it in this file's `columns: {{id: NAME}}`, or set `columns: {{id: []}}` "
+                f"{source.name}: none of its columns ({quoted(source.names)}) is known as the id, but "
+                f"{having[0].name} has "
+                f"{quoted(having[0].roles.id)}. "
+                "Name it in this file's `columns: {id: NAME}`, or set `columns: {id: []}` "
                 "if all files have the same row order."
             )
         if not having and sum(source.rows) != sum(sources[0].rows):
             raise InputError(
-                f"{source.name} has {count(sum(source.rows), 'row')} and {sources[0].name} has {sum(sources[0].rows):,}. "
-                "Without an id, rows are matched by their order, so none may be missing. Name the id: `columns: {id: NAME}`."
+                f"{source.name} has {count(sum(source.rows), 'row')} and {sources[0].name} has "
+                f"{sum(sources[0].rows):,}. "
+                "Without an id, rows are matched by their order, so none may be missing. Name the id: "
+                "`columns: {id: NAME}`."
             )
 
 
@@ -42,7 +46,8 @@ def refuse_disagreement(audit: Audit, sources: list[Source], problem: Problem) -
         if field.role == "witness" and not (audit["checksum", key, at] - audit["checksum", key, other]) % 2**64:
             name = other_field.columns[0]
             raise InputError(
-                f"{sources[other].name}: its column {quote(name)} holds the same values as in {sources[at].name} in another "
+                f"{sources[other].name}: its column {quote(name)} holds the same values as in {sources[at].name} in "
+                "another "
                 f"order, so matching rows by order would be wrong. If it is the id, set `columns: {{id: '{name}'}}`; "
                 "if the order is right, `columns: {id: []}`."
             )
@@ -77,7 +82,8 @@ def refuse_missing(audit: Audit, sources: list[Source]) -> None:
         else:
             ids = listing(f"{quote(show_id(value))} ({sources[at].place(position)})" for at, position, value in few)
             problems.append(
-                f"{source.name}: {count(times, 'id')} of another file {'is' if times == 1 else 'are'} missing: {ids}{', …' * (times > len(few))}."
+                f"{source.name}: {count(times, 'id')} of another file {'is' if times == 1 else 'are'} missing: "
+                f"{ids}{', …' * (times > len(few))}."
             )
         if len(problems) == 5:
             break

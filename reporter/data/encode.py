@@ -113,7 +113,8 @@ class Encoder:
         if len(values) > MAX_GROUPS:
             raise CellError(
                 0,
-                f"it has {len(values):,} distinct values, and the limit is {MAX_GROUPS:,} groups. Choose a coarser column.",
+                f"it has {len(values):,} distinct values, and the limit is {MAX_GROUPS:,} groups. "
+                "Choose a coarser column.",
             )
         labels = cells.labels_of(values, self.source.decimal)
         names = {label: code for code, label in enumerate(dict.fromkeys(labels))}

@@ -180,6 +180,7 @@ def _refuse_wrong_guess(
     if suspects and not parts.total(lambda data: int(np.count_nonzero(data.actual != data.models[model].predicted))):
         name = "'{class}'" if problem.task == "multilabel" else suspects[0]
         raise InputError(
-            f"{source.name}: {quote(suspects[0])} is named like the actual values and equals them, so the file looks like a "
+            f"{source.name}: {quote(suspects[0])} is named like the actual values and equals them, so the file looks "
+            "like a "
             f"copy of the truth. If these really are predictions, set `columns: {{predicted: {name}}}`."
         )

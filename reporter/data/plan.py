@@ -92,7 +92,8 @@ class Planner:
                 prefix in conventions.PROBABILITY_PREFIXES and len(found) > 1 and not self._continuous()
             ):
                 raise InputError(
-                    f"{name}: the columns {quoted(found.values(), 4)} are not named after the classes {quoted(labels, 4)}, "
+                    f"{name}: the columns {quoted(found.values(), 4)} are not named after the classes "
+                    f"{quoted(labels, 4)}, "
                     f"and position is no guide. Map them: `columns: {{probabilities: {{{labels[0]}: NAME, ...}}}}`."
                 )
         sure = {
@@ -217,12 +218,15 @@ class Planner:
         never = [label for index, label in enumerate(classes.labels) if index not in hit and label in self.actual]
         if len(labels) > MAX_CLASSES:
             raise InputError(
-                f"{where}: it holds more than the limit of {MAX_CLASSES:,} labels. If these are ids, name the right column under `columns`."
+                f"{where}: it holds more than the limit of {MAX_CLASSES:,} labels. "
+                "If these are ids, name the right column under `columns`."
             )
         if strays and (len(strays) == len(labels) or (never and any(map(is_number, strays)))):
             raise InputError(
-                f"{where}: it predicts {quoted(strays, 4)}, which the actual values lack, and never {quoted(never, 4)}. "
-                "The file may use another coding. Recode it, or list every label under `classes` if these are classes too."
+                f"{where}: it predicts {quoted(strays, 4)}, which the actual values lack, and never "
+                f"{quoted(never, 4)}. "
+                "The file may use another coding. "
+                "Recode it, or list every label under `classes` if these are classes too."
             )
 
     def _fractions_are_scores(self, at: int, model: int, outputs: Outputs, classes: Classes) -> None:
@@ -254,8 +258,10 @@ class Planner:
         pair = known_pair(classes.labels)
         if outputs.score in outputs.guessed and pair and pair[1] != classes.labels[positive]:
             raise InputError(
-                f"{self.sources[at].name}: {quote(outputs.score)} is usually the score of {quote(pair[1])}, but `positive` "
-                f"is {quote(pair[0])}. Set `columns: {{score: {outputs.score}}}` if it is the score of {quote(pair[0])}, "
+                f"{self.sources[at].name}: {quote(outputs.score)} is usually the score of {quote(pair[1])}, but "
+                "`positive` "
+                f"is {quote(pair[0])}. Set `columns: {{score: {outputs.score}}}` if it is the score of "
+                f"{quote(pair[0])}, "
                 f"or else `columns: {{probabilities: {{{pair[1]}: {outputs.score}}}}}`."
             )
 
@@ -269,14 +275,16 @@ class Planner:
         for column in (column for column in outputs.predicted if self.fractional(at, column)):
             raise InputError(
                 f"{name}, column {quote(column)}: it holds fractions, but the actual values are the labels "
-                f"{quoted(classes.labels)}. Correct a label that does not belong, or name the predicted labels under `columns`."
+                f"{quoted(classes.labels)}. "
+                "Correct a label that does not belong, or name the predicted labels under `columns`."
             )
         outputs.score = outputs.confidence = None
         if outputs.probabilities:
             self._order_probabilities(at, outputs, classes)
             if absent := [label for label in classes.labels if label not in outputs.probabilities]:
                 raise InputError(
-                    f"{name}: no column holds the probability of {quoted(absent)}. Add it, or set `columns.probabilities`."
+                    f"{name}: no column holds the probability of {quoted(absent)}. "
+                    "Add it, or set `columns.probabilities`."
                 )
 
     def _order_probabilities(self, at: int, outputs: Outputs, classes: Classes) -> None:
@@ -284,8 +292,10 @@ class Planner:
         found = {classes.find(label): column for label, column in outputs.probabilities.items()}
         if None in found or len(found) < len(outputs.probabilities):
             raise InputError(
-                f"{self.sources[at].name}: the probabilities are for {quoted(outputs.probabilities)}, but the classes are "
-                f"{quoted(classes.labels)}. Correct `classes`, or map each class to its column under `columns.probabilities`."
+                f"{self.sources[at].name}: the probabilities are for {quoted(outputs.probabilities)}, but the classes "
+                "are "
+                f"{quoted(classes.labels)}. "
+                "Correct `classes`, or map each class to its column under `columns.probabilities`."
             )
         outputs.probabilities = {label: found[index] for index, label in enumerate(classes.labels) if index in found}
 
@@ -323,7 +333,8 @@ class Planner:
                 outputs.score, outputs.confidence, outputs.vector, outputs.probabilities = None, None, None, {}
             if not (outputs.predicted or outputs.score or outputs.probabilities):
                 raise InputError(
-                    f"{name}: none of its columns ({quoted(self.sources[at].names, 20)}) is known to hold the predictions "
+                    f"{name}: none of its columns ({quoted(self.sources[at].names, 20)}) is known to hold the "
+                    "predictions "
                     f"of a {task} task ({why}). Name it with `columns: {{predicted: NAME}}`, or set `task`."
                 )
             scored = outputs.score or outputs.probabilities or outputs.confidence

@@ -104,13 +104,15 @@ def refuse_wrong_score(data: Parts[Dataset], index: int, outputs: Outputs, probl
     keep = f"If it is the score of {quote(positive)}, say so: `columns: {{score: {column}}}`."
     if high_rest > low_flagged >= 0.5 <= low_rest and max(high_flagged, high_rest) <= 1:
         raise InputError(
-            f"{name}: {quote(column)} is never below 0.5, and no threshold on it gives the file's labels, so it looks like "
+            f"{name}: {quote(column)} is never below 0.5, and no threshold on it gives the file's labels, so it looks "
+            "like "
             f"the confidence in the predicted class. If it is, rename it to prediction_score. {keep}"
         )
     if -np.inf < high_flagged < low_rest < np.inf:
         other = problem.classes[1 - problem.positive]
         raise InputError(
-            f"{name}: {quote(column)} is lowest where the file predicts {quote(positive)}, so it looks like the score of "
+            f"{name}: {quote(column)} is lowest where the file predicts {quote(positive)}, so it looks like the score "
+            "of "
             f"{quote(other)}. If it is, set `columns: {{probabilities: {{{other}: {column}}}}}`. {keep}"
         )
 

@@ -58,7 +58,8 @@ class Records(Reader):
             return json.loads(text, object_pairs_hook=unique)
         except (ValueError, RecursionError) as error:
             raise self.error(
-                f"this is not valid JSON ({getattr(error, 'msg', 'too large or deep')}). The file may be cut off. {SHAPES}",
+                f"this is not valid JSON ({getattr(error, 'msg', 'too large or deep')}). The file may be cut off. "
+                f"{SHAPES}",
                 f"line {line + getattr(error, 'lineno', 1) - 1}",
             ) from None
 

@@ -125,7 +125,8 @@ class Finder:
                 raise self._unknown("predicted", "the predictions", " (or `score`, or `probabilities`)")
             if not has_truth and set(outputs.columns) & set(roles.actual):
                 raise self.reader.error(
-                    f"{quoted(roles.actual, 3)} would be both the actual and the predicted values. Name others under `columns`."
+                    f"{quoted(roles.actual, 3)} would be both the actual and the predicted values. "
+                    "Name others under `columns`."
                 )
         if any(set(outputs.columns) & set(roles.actual) for outputs in roles.models.values()):
             roles.actual = []

@@ -77,7 +77,8 @@ def spread(column: Any) -> list[Any]:
     if not hasattr(column.type, "value_type"):
         raise CellError(
             0,
-            "expected a vector of probabilities in each cell. For one column per class, write a pattern such as 'p_{class}'.",
+            "expected a vector of probabilities in each cell. "
+            "For one column per class, write a pattern such as 'p_{class}'.",
         )
     lengths = pc.list_value_length(column)
     size = lengths.drop_null()[0].as_py() if lengths.null_count < len(lengths) else 0

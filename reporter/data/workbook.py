@@ -86,7 +86,8 @@ class Workbook(Reader):
                     raise self.error(
                         f"found the error {value}. Correct the cell."
                         if value
-                        else "this formula has no stored value. Open the workbook in a spreadsheet program and save it.",
+                        else "this formula has no stored value. "
+                        "Open the workbook in a spreadsheet program and save it.",
                         f"{self._at(int(at[2]))}, column {quote(self.names[index])}",
                     )
 

@@ -96,18 +96,28 @@ def accuracy(sums: Sums) -> Array:
 
 
 @label_metric(
-    "Precision", CLASSIFICATION, "higher", "TP / (TP + FP)",
-    per_class=CLASSIFICATION, interval=proportion(predicted), undefined="no row is predicted as this class",
-)  # fmt: skip
+    "Precision",
+    CLASSIFICATION,
+    "higher",
+    "TP / (TP + FP)",
+    per_class=CLASSIFICATION,
+    interval=proportion(predicted),
+    undefined="no row is predicted as this class",
+)
 def precision(sums: Sums) -> Array:
     """Of the rows predicted as a class, the share that really belong to it."""
     return np.asarray(hits(sums) / predicted(sums))
 
 
 @label_metric(
-    "Recall", CLASSIFICATION, "higher", "TP / (TP + FN)",
-    per_class=CLASSIFICATION, undefined="no row has this class", **share_of_actual(lambda _, counts: counts),
-)  # fmt: skip
+    "Recall",
+    CLASSIFICATION,
+    "higher",
+    "TP / (TP + FN)",
+    per_class=CLASSIFICATION,
+    undefined="no row has this class",
+    **share_of_actual(lambda _, counts: counts),
+)
 def recall(sums: Sums) -> Array:
     """Of the rows that really belong to a class, the share that the model finds."""
     return np.asarray(hits(sums) / actual(sums))
@@ -122,9 +132,14 @@ _f1_interval = through(
 
 
 @label_metric(
-    "F1", CLASSIFICATION, "higher", "2 TP / (2 TP + FP + FN)",
-    per_class=CLASSIFICATION, interval=_f1_interval, undefined="no row has this class or is predicted as it",
-)  # fmt: skip
+    "F1",
+    CLASSIFICATION,
+    "higher",
+    "2 TP / (2 TP + FP + FN)",
+    per_class=CLASSIFICATION,
+    interval=_f1_interval,
+    undefined="no row has this class or is predicted as it",
+)
 def f1(sums: Sums) -> Array:
     """Precision and recall in one number, their harmonic mean. It is high only when both are."""
     return np.asarray(2 * hits(sums) / (actual(sums) + predicted(sums)))
@@ -179,9 +194,13 @@ def _agreement(sums: Sums) -> tuple[Array, Array, Array, Array]:
 
 
 @label_metric(
-    "MCC", SINGLE_LABEL, "higher", "correlation of the actual and predicted labels",
-    interval=bounded(-1), undefined="the actual or the predicted labels are all the same",
-)  # fmt: skip
+    "MCC",
+    SINGLE_LABEL,
+    "higher",
+    "correlation of the actual and predicted labels",
+    interval=bounded(-1),
+    undefined="the actual or the predicted labels are all the same",
+)
 def mcc(sums: Sums) -> Array:
     """Matthews correlation: 1 is perfect and 0 is no better than guessing, however rare a class is."""
     observed, chance, true, given = sums.once(_agreement)
@@ -189,9 +208,13 @@ def mcc(sums: Sums) -> Array:
 
 
 @label_metric(
-    "Kappa", SINGLE_LABEL, "higher", "(accuracy − chance) / (1 − chance)",
-    interval=bounded(-1), undefined="the actual and predicted labels are all one class",
-)  # fmt: skip
+    "Kappa",
+    SINGLE_LABEL,
+    "higher",
+    "(accuracy − chance) / (1 − chance)",
+    interval=bounded(-1),
+    undefined="the actual and predicted labels are all one class",
+)
 def kappa(sums: Sums) -> Array:
     """Cohen's kappa: how much of the way from guessing with the same label frequencies to perfect the model gets."""
     observed, chance, _, _ = sums.once(_agreement)
@@ -208,9 +231,13 @@ def specificity(sums: Sums) -> Array:
 
 
 @label_metric(
-    "NPV", BINARY, "higher", "TN / (TN + FN)",
-    interval=proportion(lambda sums: negative(sums, predicted(sums))), undefined="no row is predicted negative",
-)  # fmt: skip
+    "NPV",
+    BINARY,
+    "higher",
+    "TN / (TN + FN)",
+    interval=proportion(lambda sums: negative(sums, predicted(sums))),
+    undefined="no row is predicted negative",
+)
 def npv(sums: Sums) -> Array:
     """Negative predictive value: of the rows left unflagged, the share that really are negative."""
     return negative(sums, sums.once(precision))
@@ -238,9 +265,15 @@ def _row_cost(rows: Rows) -> Array:
 
 
 @metric(
-    "Cost", BINARY, "lower", "(FP × cost of one + FN × cost of one) / all",
-    unit="number", interval=methods.class_loss, when=lambda problem: problem.costs is not None, loss=_row_cost,
-)  # fmt: skip
+    "Cost",
+    BINARY,
+    "lower",
+    "(FP × cost of one + FN × cost of one) / all",
+    unit="number",
+    interval=methods.class_loss,
+    when=lambda problem: problem.costs is not None,
+    loss=_row_cost,
+)
 def cost(sums: Sums) -> Array:
     """The average cost of mistakes per row, at the costs in the config."""
     return sums.mean(_row_cost)

@@ -87,9 +87,14 @@ def mse(sums: Sums) -> Array:
 
 
 @metric(
-    "R²", REGRESSION, "higher", "1 − Σ residual² / Σ (actual − mean actual)²",
-    interval=through(lambda r2: 1 - r2, positive_mean, lambda rest: 1 - rest), undefined="the actual values are all the same", loss=squared,
-)  # fmt: skip
+    "R²",
+    REGRESSION,
+    "higher",
+    "1 − Σ residual² / Σ (actual − mean actual)²",
+    interval=through(lambda r2: 1 - r2, positive_mean, lambda rest: 1 - rest),
+    undefined="the actual values are all the same",
+    loss=squared,
+)
 def r2(sums: Sums) -> Array:
     """The share of the squared error of always predicting the mean that the model removes. 1 is perfect, and below 0
     is worse than the mean."""
@@ -109,9 +114,15 @@ def mape(sums: Sums) -> Array:
 
 
 @metric(
-    "MPE", REGRESSION, "zero", "100 × mean(residual / actual)",
-    unit="percent", interval=signed_mean, undefined=ZERO_ACTUAL, loss=absolute_relative,
-)  # fmt: skip
+    "MPE",
+    REGRESSION,
+    "zero",
+    "100 × mean(residual / actual)",
+    unit="percent",
+    interval=signed_mean,
+    undefined=ZERO_ACTUAL,
+    loss=absolute_relative,
+)
 def mpe(sums: Sums) -> Array:
     """The average percentage error with its sign, so errors can cancel. For positive actual values, above 0 means
     predicting too low."""
@@ -187,9 +198,12 @@ def _median_test(model: Estimate, other: Estimate) -> Test:
 
 
 @error_metric(
-    "Median error", formula="median(|residual|)", loss=absolute,
-    interval=lambda estimate: estimate.sums.once(_median).interval, test=_median_test,
-)  # fmt: skip
+    "Median error",
+    formula="median(|residual|)",
+    loss=absolute,
+    interval=lambda estimate: estimate.sums.once(_median).interval,
+    test=_median_test,
+)
 def median_ae(sums: Sums) -> Array:
     """Half of the errors are no larger than this. Outliers do not move it."""
     return sums.once(_median).replicates

@@ -103,9 +103,14 @@ probability_metric = partial(
 
 
 @score_metric(
-    "ROC AUC", CLASSIFICATION, formula="P(a positive scores above a negative)", per_class=MULTICLASS | MULTILABEL,
-    interval=_auc_interval, test=_delong_test, undefined="the actual values hold only one class",
-)  # fmt: skip
+    "ROC AUC",
+    CLASSIFICATION,
+    formula="P(a positive scores above a negative)",
+    per_class=MULTICLASS | MULTILABEL,
+    interval=_auc_interval,
+    test=_delong_test,
+    undefined="the actual values hold only one class",
+)
 def roc_auc(sums: Sums) -> Array:
     """The chance that a random positive row scores higher than a random negative one, ties counting half. 0.5 is
     guessing and 1 is perfect. It does not depend on the threshold."""
@@ -124,9 +129,12 @@ def _precision_interval(estimate: Estimate) -> Interval:
 
 
 @score_metric(
-    "Average precision", BINARY, formula="Σ precision × gain in recall, over the thresholds",
-    interval=_precision_interval, undefined="no row is positive",
-)  # fmt: skip
+    "Average precision",
+    BINARY,
+    formula="Σ precision × gain in recall, over the thresholds",
+    interval=_precision_interval,
+    undefined="no row is positive",
+)
 def average_precision(sums: Sums) -> Array:
     """The area under the precision-recall curve. Guessing scores the share of positives, and 1 is perfect."""
     return np.asarray(sums.once(rankings)[0].average_precision)
@@ -208,9 +216,15 @@ def _in_top_five(rows: Rows) -> Array:
 
 
 @metric(
-    "Top-5 accuracy", MULTICLASS, "higher", "actual class among the 5 most probable / all", needs="scores",
-    interval=of_all_rows, when=lambda problem: len(problem.classes) > 5, loss=lambda rows: ~_in_top_five(rows),
-)  # fmt: skip
+    "Top-5 accuracy",
+    MULTICLASS,
+    "higher",
+    "actual class among the 5 most probable / all",
+    needs="scores",
+    interval=of_all_rows,
+    when=lambda problem: len(problem.classes) > 5,
+    loss=lambda rows: ~_in_top_five(rows),
+)
 def top_5_accuracy(sums: Sums) -> Array:
     """The share of rows whose actual class is among the model's five best guesses."""
     return sums.mean(_in_top_five)

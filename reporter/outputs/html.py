@@ -90,7 +90,8 @@ def render_html(document: Document, templates: Path | None = None) -> str:
             raise
         line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
         raise InputError(
-            f"output.templates, {getattr(error, 'name', 'report.html')}{line}: {type(error).__name__}: {error}. Correct the template."
+            f"output.templates, {getattr(error, 'name', 'report.html')}{line}: {type(error).__name__}: {error}. "
+            "Correct the template."
         ) from None
 
 

@@ -18,7 +18,10 @@ DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": 
 def leaderboard(view: View) -> Iterator[Block]:
     ranking = view.results.ranking
     if len(ranking) > MAX_MODELS:
-        note = f"{len(view.results.tied_with_leader)} of them cannot be told from the leader. The intervals are in results.json."
+        note = (
+            f"{len(view.results.tied_with_leader)} of them cannot be told from the leader. "
+            "The intervals are in results.json."
+        )
         yield from comparison_tables(view, ranking, note, intervals=False)
 
 
@@ -100,22 +103,28 @@ def glossary(view: View) -> Iterator[Block]:
         for metric, info in results.catalogue.items()
         if metric in shown or any(other.startswith(f"{metric}_") for other in shown)
     ]
-    interval = f"The range in which the true value plausibly lies. Of ranges made this way from test sets like this one, about {view.level} hold it."
+    interval = (
+        "The range in which the true value plausibly lies. "
+        f"Of ranges made this way from test sets like this one, about {view.level} hold it."
+    )
     rows.append([Cell("Interval"), Cell(interval)])
     if view.several:
         tests = listing(
             dict.fromkeys(row["test"] for row in results.comparisons if row["test"] and row["metric"] == view.primary)
         )
         text = (
-            "The p-value is how often two equally good models would differ this much by chance, adjusted for the number of "
-            f"comparisons. Below {1 - results.confidence:.4g}, the verdict is better or worse. Unclear does not mean equal: “could detect” "
+            "The p-value is how often two equally good models would differ this much by chance, adjusted for the "
+            "number of "
+            f"comparisons. Below {1 - results.confidence:.4g}, the verdict is better or worse. "
+            "Unclear does not mean equal: “could detect” "
             "is the smallest true difference that would get a verdict four times in five."
         )
         rows.append([Cell("Verdict and p"), Cell(text, f"Tests of {view.term(view.primary)}: {tests}" * bool(tests))])
     terms = (
         "residual = actual − predicted."
         if results.task == "regression"
-        else "TP: in the class and predicted as it. FP: predicted as it but not in it. FN: in it but not predicted as it. TN: neither."
+        else "TP: in the class and predicted as it. FP: predicted as it but not in it. FN: "
+        "in it but not predicted as it. TN: neither."
     )
     yield Table(
         [], rows, f"In the formulas, {terms}" + " Means and counts are weighted." * results.weighted, kind="facts"

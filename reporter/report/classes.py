@@ -140,7 +140,8 @@ def classes(view: View) -> Iterator[Block]:
             ]
         )
     yield Paragraph(
-        f"Each class against the rest, with {view.level} intervals. Low precision means false alarms, and low recall missed rows."
+        f"Each class against the rest, with {view.level} intervals. "
+        "Low precision means false alarms, and low recall missed rows."
         + f" These are the leader's {len(shown)} weakest of {len(results.classes):,} classes."
         * (len(shown) < len(results.classes))
         + view.left_out(models),

@@ -99,7 +99,10 @@ def _shapes(view: View, having: dict[str, dict[str, Series]], predicted: Axis, r
             title=Cell("Q-Q"),
         ),
     ]
-    caption = "A narrow distribution around 0 is best. A Q-Q curve that is steeper at its ends has more large errors than a bell curve would."
+    caption = (
+        "A narrow distribution around 0 is best. "
+        "A Q-Q curve that is steeper at its ends has more large errors than a bell curve would."
+    )
     changes = [
         Line(s["band_centre"], s["change"], view.style(m), s["change_low"], s["change_high"], markers=True)
         for m, s in reversed(view.having("change").items())

@@ -52,8 +52,10 @@ def ranking(view: View) -> Iterator[Block]:
             ),
         ]
         sentences.append(
-            "A higher ROC or precision curve is better at every threshold; grey lines are guessing, and markers show each model's own labels."
-            + " The curves average the classes, each against the rest." * (not binary)
+            "A higher ROC or precision curve is better at every threshold; "
+            "grey lines are guessing, and markers show each model's own labels."
+            + " The curves average the classes, each against the rest."
+            * (not binary)
         )
     if calibrated := view.having("calibration_stated"):
         lines = [
@@ -101,8 +103,10 @@ def thresholds(view: View) -> Iterator[Block]:
     few = [model for model in view.few(3) if model in having]
     top = extent([[0], *(having[model][key] for model in few for key in ("score_positive", "score_negative"))])[1]
     yield Figure(
-        f"How the scores of “{positive}” rows (dark or in colour) and of the others (light grey) are spread. The less they overlap, the better. "
-        + "The dotted line is the threshold." * any(having[model]["threshold"][0] is not None for model in few),
+        f"How the scores of “{positive}” rows (dark or in colour) and of the others (light grey) are spread. "
+        "The less they overlap, the better. "
+        + "The dotted line is the threshold."
+        * any(having[model]["threshold"][0] is not None for model in few),
         [_distribution(view, model, having[model], top) for model in few],
     )
     shared = all(series["score_edges"][0] == 0 and series["score_edges"][-1] == 1 for series in having.values())

@@ -65,7 +65,8 @@ def _table(view: View, item: SliceInfo, models: list[str]) -> Table:
         values = [view.value(model, metric, None, group["slice"], faint=group["small"]) for model in models]
         rows.append([Cell(name, "too small to judge" * group["small"]), count_cell(group["rows"]), *values, bar])
     notes = [
-        f"The {len(groups)} {'largest' if groups[0]['small'] else 'worst'} of {len(item['groups']):,} groups; all are in results.json."
+        f"The {len(groups)} {'largest' if groups[0]['small'] else 'worst'} of {len(item['groups']):,} groups; "
+        "all are in results.json."
     ] * (len(groups) < len(item["groups"]))
     if gaps := [gap for model in models for gap in item["gaps"] if gap["model"] == model]:
         best, worst = (shorten(", ".join(gaps[0][end].values()), 40) for end in ("best", "worst"))
@@ -75,7 +76,8 @@ def _table(view: View, item: SliceInfo, models: list[str]) -> Table:
             for model in [gap["model"]]
         ]
         notes.append(
-            f"Gap between the best and the worst group: {listing([f'{sizes[0]} ({best} against {worst})', *sizes[1:]])}."
+            "Gap between the best and the worst group: "
+            f"{listing([f'{sizes[0]} ({best} against {worst})', *sizes[1:]])}."
         )
     estimates_shown = (
         results.metric(model, metric, None, g["slice"]) for model in models for g in groups if not g["small"]

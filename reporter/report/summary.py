@@ -125,7 +125,10 @@ def _comparison_note(view: View, models: Sequence[str]) -> str:
     results = view.results
     note = f"Ranges are {view.level} intervals. They cover the luck of the test set, not that of training again."
     if view.several:
-        note = f"Ranked by {view.term(view.primary)}, best values in bold. ▲ better and ▼ worse than the baseline in a paired test. {note}"
+        note = (
+            f"Ranked by {view.term(view.primary)}, best values in bold. "
+            f"▲ better and ▼ worse than the baseline in a paired test. {note}"
+        )
     reasons: dict[str, dict[str, None]] = {}
     for metric in results.table_metrics:
         for row in (results.metric(model, metric) for model in models):

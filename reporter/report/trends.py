@@ -42,7 +42,8 @@ def time(view: View) -> Iterator[Block]:
             model: [view.estimate(model, view.primary, None, group) for group in groups] for model in view.featured
         }
         yield Figure(
-            f"{view.title(view.primary)} in {len(groups)} consecutive periods of the test set, with {view.level} intervals where "
+            f"{view.title(view.primary)} in {len(groups)} consecutive periods of the test set, with {view.level} "
+            "intervals where "
             "a period can give one. A steady rise or fall suggests drift.",
             [_trend(view, "End of period", labels, estimates)],
             view.legend(view.featured),

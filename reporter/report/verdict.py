@@ -127,7 +127,13 @@ def _unclear(view: View, rival: str, row: Comparison) -> str:
     if row["p_adjusted"] is None:
         return f"{text}, which was not tested: {row['reason']}."
     if row["difference"]:
-        text += f", which could be chance ({'adjusted ' * (len(view.results.models) > 2)}p {'= ' * (row['p_adjusted'] >= 0.001)}{p_value(row['p_adjusted'])})"
+        text += (
+            f", which could be chance ({'adjusted ' * (len(view.results.models) > 2)}p "
+            f"{'= ' * (row['p_adjusted'] >= 0.001)}{p_value(row['p_adjusted'])})"
+        )
     if row["detectable"]:
-        text += f". This test set would reliably show only a difference of {view.change_digits(row)(row['detectable'])} or more"
+        text += (
+            f". This test set would reliably show only a difference of {view.change_digits(row)(row['detectable'])} "
+            "or more"
+        )
     return f"{text}."

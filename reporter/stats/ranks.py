@@ -70,7 +70,7 @@ class Tally:
         return float((self.positive * of_positive).sum() / self.hits[0]), of_positive, of_negative
 
     def precision_influence(self) -> tuple[float, Array, Array]:
-        """Average precision, and by level its derivative in a positive's and a negative's weight, times the positives."""
+        """Average precision, and by level its derivative in a positive's and a negative's weight, times P."""
         flagged = np.maximum(self.hits + self.alarms, np.finfo(float).tiny)
         precision, pull = self.hits / flagged, self.positive / flagged
         value = float((self.positive * precision).sum() / self.hits[0])

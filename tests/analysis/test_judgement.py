@@ -68,6 +68,12 @@ def test_a_sure_regression_in_a_group_fails_and_is_a_finding():
     }
 
 
+def test_a_gate_over_tiny_groups_says_that_it_judged_nothing():
+    results = reporter.evaluate(sample("binary", 60), gates=[{"metric": "f1", "min": 1, "slice": "region"}])
+    assert results.passed
+    assert results.findings[0]["kind"] == "idle_gate"
+
+
 def test_a_gate_on_an_undefined_value_fails():
     results = reporter.evaluate({"a": [1.5, 2]}, truth=[0, 2.5], gates=[{"metric": "mape", "max": 50}])
     assert not results.passed

@@ -22,8 +22,10 @@ OVERFLOWING = """() => [...document.querySelectorAll('td, th, p, li, h1, h3')]
   .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"""
 LOW_CONTRAST = """() => {
   const light = c => c.match(/[\\d.]+/g).slice(0, 3).map(v => v / 255)
-    .map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4).reduce((s, v, i) => s + v * [0.2126, 0.7152, 0.0722][i], 0.05);
-  const behind = e => { const c = getComputedStyle(e).backgroundColor; return c.endsWith(', 0)') ? behind(e.parentElement) : c; };
+    .map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4)
+    .reduce((s, v, i) => s + v * [0.2126, 0.7152, 0.0722][i], 0.05);
+  const fill = e => getComputedStyle(e).backgroundColor;
+  const behind = e => fill(e).endsWith(', 0)') ? behind(e.parentElement) : fill(e);
   return [...document.querySelectorAll('body :is(td, th, p, li, a, small, span, figcaption)')].filter(e => {
     const [a, b] = [light(getComputedStyle(e).color), light(behind(e))];
     return e.textContent.trim() && Math.max(a / b, b / a) < 4.5;

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV ?= .venv
+
+.PHONY: demo test lint pango
+
+demo: $(VENV)/.product pango
+	$(VENV)/bin/reporter build configs --out reports
+
+test: $(VENV)/.test pango
+	$(VENV)/bin/pytest -n auto --maxprocesses 4
+
+lint: $(VENV)/.lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+pango: $(VENV)/.product
+	@sh scripts/pango.sh $(VENV)/bin/python
+
+$(VENV)/.product: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.product
+	$(VENV)/bin/pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,74 @@
+"""Rewrite the tables in docs/ that come from the code: python -m scripts.reference"""
+
+import re
+from pathlib import Path
+
+from reporter import config
+from reporter.data import conventions
+from reporter.metrics import CATALOGUE
+from reporter.report import SECTIONS
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def table(head, rows):
+    lines = [head, ["---"] * len(head), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
+
+
+def code(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def keys(group):
+    def default(field):
+        if field.is_required():
+            return "required"
+        simple = isinstance(field.default, str | int | float | list) and field.default not in ("", [])
+        return f"`{field.default}`".replace("'", "").replace("True", "true").replace("False", "false") * simple
+
+    fields = getattr(config, group).model_fields.items()
+    return table(
+        ["Key", "Default", "Meaning"], [[f"`{f.alias or name}`", default(f), f.description] for name, f in fields]
+    )
+
+
+def metrics(kind):
+    def tasks(metric):
+        names = ("binary", "multiclass", "multilabel")
+        return ", ".join(task + "*" * (task in metric.per_class) for task in names if task in metric.tasks).replace(
+            "*", "\\*"
+        )
+
+    chosen = [m for m in CATALOGUE.values() if ("regression" in m.tasks) == (kind == "regression")]
+    rows = [[f"`{m.id}`", m.formula, m.better, m.meaning, *[tasks(m)] * (kind != "regression")] for m in chosen]
+    return table(["Id", "Formula", "Best", "Meaning", *["Tasks"] * (kind != "regression")], rows)
+
+
+def sections():
+    return table(["Id", "Title"], [[f"`{name}`", title] for name, (title, _) in SECTIONS.items()])
+
+
+def columns():
+    rows = [[role, code(names)] for role, names in conventions.NAMES.items()]
+    rows.append(["probabilities", code(f"{prefix}{{class}}" for prefix in conventions.PROBABILITY_PREFIXES)])
+    rows.append(
+        ["probabilities, where the labels match", code(f"{prefix}{{class}}" for prefix in conventions.LOOSE_PREFIXES)]
+    )
+    rows += [[f"multilabel {role}", code(patterns)] for role, patterns in conventions.LABEL_PATTERNS.items()]
+    return table(["Role", "Names"], rows)
+
+
+def refreshed(text):
+    """Fill each `<!-- function argument -->` … `<!-- end -->` block."""
+
+    def fill(match):
+        function, *arguments = match[1].split()
+        return f"<!-- {match[1]} -->\n{globals()[function](*arguments)}<!-- end -->"
+
+    return re.sub(r"(?s)<!-- ([\w ]+) -->\n.*?<!-- end -->", fill, text)
+
+
+if __name__ == "__main__":
+    for path in DOCS.glob("*.md"):
+        path.write_text(refreshed(path.read_text(encoding="utf-8")), encoding="utf-8")

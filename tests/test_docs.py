@@ -1,0 +1,72 @@
+"""The docs' tables match the code, and their examples run."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+import reporter
+from scripts.reference import refreshed
+from tests.conftest import ROOT
+from tests.samples import sample
+
+PAGES = {
+    path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+}
+
+
+def examples(language):
+    return [
+        pytest.param(code, id=name)
+        for name, text in PAGES.items()
+        for code in re.findall(rf"(?s)```{language}\n(.*?)```", text)
+    ]
+
+
+@pytest.fixture
+def files(work, monkeypatch):
+    monkeypatch.setenv("RUNS", str(work.folder))
+    frames = [frame.assign(plan=frame.age % 2) for frame in sample("binary", 2000).values()]
+    for name, frame in zip(("production", "candidate", "runs/v2"), [*frames, frames[1]], strict=True):
+        work.write(f"{name}.csv", frame.to_csv(index=False))
+    work.write("labels.csv", frames[0].rename(columns={"y_true": "churned"}).to_csv(index=False))
+    work.write("brand.css", "h1 { color: teal }")
+    work.write("templates/report.html", examples("jinja")[0].values[0])
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_generated_tables_are_current_and_links_lead_somewhere(name):
+    assert refreshed(PAGES[name]) == PAGES[name], "run: python -m scripts.reference"
+    folder = ROOT if name == "README.md" else ROOT / "docs"
+    assert [link for link in re.findall(r"\]\(([\w/.]+)", PAGES[name]) if not (folder / link).exists()] == []
+
+
+@pytest.mark.parametrize("config", examples("yaml"))
+def test_configs_build(work, files, config):
+    assert work.build(config, formats="html").rows == 2000
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_python_runs(files, code):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_metric_and_a_section_are_one_declaration_each(work):
+    declarations = "\n".join(re.findall(r"(?s)```python\n(.*?)```", PAGES["architecture.md"]))
+    for name, frame in sample("regression").items():
+        work.write(f"{name}.csv", frame.to_csv(index=False))
+    work.write("r.yaml", "models: [m0.csv, m1.csv]\ngates: [{metric: msle, max: 1, slice: region}]")
+    assert work.run("build", "r.yaml", "--format", "html,json", before=declarations).returncode == 0
+    row = reporter.load("reports/r/results.json").comparison("m1", "msle", group={"region": "west"})
+    assert row["low"] < row["difference"] < row["high"]
+    page = (work.folder / "reports/r/report.html").read_text(encoding="utf-8")
+    assert "on a logarithmic scale" in page
+    assert "The leader is m1" in page
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
+def test_the_shipped_examples_pass_their_gates(work, path):
+    results = reporter.build(path, work.folder, "html")
+    assert (results.task, results.passed) == (path.stem, True)
