@@ -149,7 +149,7 @@ class Batch:
                 ).as_posix(),
                 "verdict": outcome.built.summary.verdict
                 if outcome.built
-                else f"The build failed with exit code {outcome.code}; its log says why.",
+                else f"The build failed with exit code {outcome.code}; the command's output says why.",
                 "gates": outcome.gates,
                 "mark": "fail"
                 if outcome.code

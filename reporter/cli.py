@@ -27,6 +27,7 @@ KEY_FLAGS = {
     "title": "the report's title",
 }
 COLUMN_FLAGS = ("id", "actual", "predicted", "score", "probabilities", "weight", "cluster", "fold", "time")
+SEVERAL, PER_MODEL = ("id", "cluster", "fold"), ("predicted", "score")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -61,7 +62,8 @@ def parser() -> argparse.ArgumentParser:
             sub.add_argument(f"--{key.replace('_', '-')}", help=text)
         sub.add_argument("--slice", action="append", metavar="COLUMN", help="a column to slice by, or auto; repeatable")
         for role in COLUMN_FLAGS:
-            sub.add_argument(f"--{role}", metavar="COLUMN", help=f"as columns.{role}")
+            more = "; repeat it for a model per column" * (role in PER_MODEL) + "; repeatable" * (role in SEVERAL)
+            sub.add_argument(f"--{role}", action="append", metavar="COLUMN", help=f"as columns.{role}{more}")
     for sub in (building, comparing, starting, checking):
         sub.add_argument(
             "--set", action="append", default=[], metavar="KEY=VALUE", help="set a config key, such as confidence=0.9"
@@ -161,7 +163,14 @@ def _project_from_flags(args: argparse.Namespace) -> "Project":
         **{key: flags[key] for key in KEY_FLAGS},
         "slices": args.slice,
     }
-    keys["columns"] = {role: flags[role] for role in COLUMN_FLAGS if flags[role]}
+    keys["columns"] = {}
+    for role, names in ((role, flags[role]) for role in COLUMN_FLAGS if flags[role]):
+        if len(names) == 1 or role in SEVERAL:
+            keys["columns"][role] = names if len(names) > 1 else names[0]
+        elif role in PER_MODEL and len(keys["models"]) == 1:
+            keys["models"] = [{"path": keys["models"][0], "columns": {role: name}} for name in names]
+        else:
+            raise InputError(f"--{role} is given {len(names)} times. Give it once, or write a config.")
     return make_project(
         Document("the command line", {key: value for key, value in keys.items() if value}), Path.cwd(), args.set
     )

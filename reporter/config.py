@@ -287,5 +287,7 @@ class Config(Keys):
         for gate in self.gates:
             wanted = {name.casefold() for name in gate.slice or []}
             if wanted and not any(wanted == {cut.column.casefold() for cut in cuts} for cuts in slices):
-                slices.append([Cut(column=name) for name in gate.slice or []])
+                named = gate.slice if isinstance(gate.slice, dict) else {}  # a number names a value, not a bin
+                numbers = {name for name, value in named.items() if re.fullmatch(r"-?[\d.]+", value)}
+                slices.append([Cut(column=name, edges=[] if name in numbers else None) for name in gate.slice or []])
         return slices

@@ -41,6 +41,9 @@ def read_history(folder: Path, results: Results) -> tuple[list[Record], dict[str
             metrics=metrics,
         )
     ordered = sorted((records | new).values(), key=lambda record: (record["created"], record["sequence"]))
+    if ordered[-1] is not (current := (records | new)[name]):  # results that were seen before still end the chart
+        ordered.append(current.copy())
+        ordered[-1]["created"] = results.created
     shown = [record.copy() for record in ordered if record["task"] == results.task]
     for record in shown:
         record["metrics"] = [row for row in record["metrics"] if row["metric"] == results.primary_metric]

@@ -109,7 +109,7 @@ class Location:
             folder = Path(self.address).parent
             nearby = [] if self.remote or not folder.is_dir() else sorted(os.listdir(folder))
             hint = did_you_mean(Path(self.address).name, nearby) if nearby else ""
-            hint = hint if hint.startswith("Did") else "Paths are relative to the config file."
+            hint = hint if hint.startswith("Did") else "A path in a config is relative to that file."
             raise InputError(f"{self.name}: no such file. {'Check the URL.' if self.remote else hint}") from None
         except (PermissionError, IsADirectoryError) as error:
             raise InputError(f"{self.name}: it cannot be opened ({error.strerror or 'access denied'}).") from None
@@ -171,7 +171,7 @@ def matches(path: str, folder: Path) -> list[Location] | None:
     else:
         found = [m for m in glob.glob(path, root_dir=folder, recursive=True) if not Path(m).name.startswith("~$")]
     if not found:
-        raise InputError(f"no file matches '{locate(path, folder).name}'. Paths are relative to the config file.")
+        raise InputError(f"no file matches '{locate(path, folder).name}'. A path in a config is relative to that file.")
     return [locate(match, folder) for match in sorted(found, key=natural)]
 
 

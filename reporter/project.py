@@ -19,6 +19,7 @@ from reporter.report import SECTIONS
 from reporter.text import did_you_mean, quote, to_utf8
 from reporter.yaml_text import Document, Place
 
+OTHER_NAMES = {"pr_auc": "average_precision", "auprc": "average_precision", "auc": "roc_auc", "sensitivity": "recall"}
 EXPECTED = {
     "model_type": "expected keys and values, as in {key: value}",
     "dict_type": "expected keys and values, as in {key: value}",
@@ -255,7 +256,7 @@ def _contradictions(project: Project, metrics: list[str]) -> Iterator[tuple[Plac
 
     def unknown(place: Place, kind: str, value: str | None, choices: Sequence[str]) -> Iterator[tuple[Place, str]]:
         if value is not None and value not in choices and (complete or kind != "model"):
-            yield place, f"there is no {kind} {quote(value)}. {did_you_mean(value, choices)}"
+            yield place, f"there is no {kind} {quote(value)}. {did_you_mean(OTHER_NAMES.get(value, value), choices)}"
 
     for name in sorted({name for name in names if names.count(name) > 1}):
         yield ("models",), f"two models are called {quote(name)}. Give each its own `name:`."
@@ -268,6 +269,13 @@ def _contradictions(project: Project, metrics: list[str]) -> Iterator[tuple[Plac
     for index, gate in enumerate(config.gates):
         yield from unknown(("gates", index, "metric"), "metric", gate.metric, metrics)
         yield from unknown(("gates", index, "model"), "model", gate.model, [*names, "best"])
+        limits = (gate.min, gate.max, gate.max_regression)
+        if (
+            gate.metric in CATALOGUE
+            and CATALOGUE[gate.metric].unit == "share"
+            and any((limit or 0) > 1 for limit in limits)
+        ):
+            yield ("gates", index), f"{gate.metric} is at most 1. Write a limit of 5% as 0.05."
         if gate.relative and complete and (len(names) == 1 or gate.model == (config.baseline or names[0])):
             yield ("gates", index), "this compares the baseline with itself. Use min or max, or gate another model."
     if config.history and not (config.task and config.primary_metric):

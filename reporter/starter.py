@@ -45,7 +45,11 @@ def starter_config(project: Project, folder: Path) -> str:
     keys["columns"] = _common_columns(loaded, project) | given.get("columns", {})
     if problem.task == "binary":
         keys["positive"] = problem.classes[problem.positive]
-    keys["models"] = [{"name": model.name, "path": path(model.location.address)} for model in project.models]
+    keys["models"] = [
+        {"name": model.name, "path": path(model.location.address)}
+        | model.settings.model_dump(include={"columns", "read", "threshold", "scale"}, exclude_unset=True)
+        for model in project.models
+    ]
     if len(project.models) > 1:
         keys["baseline"] = project.models[project.baseline].name
     keys["primary_metric"] = primary.id
@@ -103,6 +107,7 @@ def _flow(value: Any) -> str:
         return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_flow, value)) + "]"
+    value = str(value)
     if re.fullmatch(r"[\w./][\w./ -]*(?<! )", value):
         return str(value)
     escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in value)

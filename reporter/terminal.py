@@ -21,7 +21,10 @@ def say(text: str = "", stream: TextIO | None = None) -> None:
     if sys.stderr.isatty():
         sys.stderr.write(CLEAR)
         sys.stderr.flush()
-    print(printable(text), file=stream or sys.stdout, flush=True)
+    try:
+        print(printable(text), file=stream or sys.stdout, flush=True)
+    except BrokenPipeError:  # a reader such as `head` has seen enough, and the work goes on
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (stream or sys.stdout).fileno())
 
 
 def complain(text: str, kind: str = "error") -> None:

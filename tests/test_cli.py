@@ -41,6 +41,16 @@ def test_init_writes_a_config_that_builds_and_never_overwrites(work, files):
     assert json.loads((work.folder / "conf/reports/r/results.json").read_bytes())["title"] == "No: #1 'x'"
 
 
+def test_repeated_columns_are_models_and_a_closed_pipe_is_no_error(work):
+    work.write("wide.csv", "sales,ridge,trees\n1.5,1,2\n2,2,2.5\n")
+    process = work.start(
+        "compare", "wide.csv", "--actual", "sales", "--predicted", "ridge", "--predicted", "trees", "--format", "json"
+    )
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 0)
+    assert json.loads((work.folder / "reports/comparison/results.json").read_bytes())["ranking"] == ["ridge", "trees"]
+
+
 def test_check_writes_nothing(work, files):
     work.write("good.yaml", "models: [runs/m0.csv]")
     work.write("bad.yaml", "models: [runs/m0.csv]\ncolumns: {weight: region}")

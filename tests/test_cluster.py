@@ -111,7 +111,7 @@ def test_frames_are_refused_by_name():
         reporter.evaluate(samples.sample("binary"), engine="dask")
 
 
-@pytest.mark.parametrize("edges", [2**8, ranking.EDGES])
+@pytest.mark.parametrize("edges", [2**6, ranking.EDGES])
 def test_rank_metrics_over_parts_keep_their_stated_bound(monkeypatch, edges):
     frame = samples.sample("binary", 400_000, 1)["m0"][["y_true", "y_score"]]
     exact = reporter.evaluate(frame)
@@ -124,4 +124,4 @@ def test_rank_metrics_over_parts_keep_their_stated_bound(monkeypatch, edges):
         < max(abs(results.value("model", m) - exact.value("model", m)) for m in ("roc_auc", "average_precision"))
         <= bound
     )
-    assert (bound < 1e-4) == (edges > 2**8)
+    assert (bound < 1e-4) == (edges > 2**6)

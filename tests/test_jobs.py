@@ -235,6 +235,8 @@ def test_history_keeps_one_record_per_evaluation(work, out):
     assert contents(work.folder / "history", stored) == stored
     assert "where the test set changed" in (out / "report.html").read_text(encoding="utf-8")
     assert "Unchanged" in work.run("build", "r.yaml", "--set", "title=b").stdout
+    predictions(work, 0)
+    assert [record["sequence"] for record in reporter.build("r.yaml").history] == [1, 2, 3, 2]
     work.write("history/evaluation-new.json", '{"format_version": 99}')
     with pytest.raises(reporter.InputError, match="format version 99"):
         reporter.build("r.yaml")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reporter.arrays import Array
-from reporter.metrics.scores import calibration, claims, rankings
+from reporter.metrics.scores import Calibration, calibration, claims, rankings
 from reporter.metrics.sums import Rows, Sums
 from reporter.results import Confusion, Series
 from reporter.stats.intervals import critical, wilson
@@ -79,7 +79,10 @@ def _binary(tally: Tally, sums: Sums, scale: str, threshold: float | None) -> di
         cheapest = int(costs.argmin())
         points = np.union1d(points, [cheapest])
         series["at_cost"] = rounded(costs[points])
-        series["cheapest"] = [float(tally.edges[cheapest]), float(costs[cheapest])]
+        idle = float(sums.problem.costs[1] * positives / everyone)  # of flagging nothing, which has no threshold
+        series["cheapest"] = (
+            [float(tally.edges[cheapest]), float(costs[cheapest])] if costs[cheapest] < idle else [None, idle]
+        )
     hits, alarms = hits[points], alarms[points]
     series |= {
         "at_threshold": rounded(edges[points], 6),
@@ -131,17 +134,20 @@ def _gap(rows: Rows) -> Array:
 
 
 def _calibration(sums: Sums) -> dict[str, Series]:
-    bins = sums.once(calibration)
-    used = bins.weight[0] > 0
-    weight = bins.weight[0, used]
-    stated, observed = (bins.expected[0, used] / weight).clip(0, 1), (bins.observed[0, used] / weight).clip(0, 1)
-    rows = float(sums.effective(lambda s: s.weight)[0])
-    share = weight / weight.sum()
+    bins, rows = sums.once(calibration), float(sums.effective(lambda s: s.weight)[0])
+
+    def points(bins: Calibration) -> tuple[Array, ...]:
+        used = bins.weight[0] > 0
+        weight = bins.weight[0, used]
+        return weight / weight.sum(), *((part[0, used] / weight).clip(0, 1) for part in (bins.expected, bins.observed))
+
+    even, stated_even, _ = points(bins.merged())
+    share, stated, observed = points(bins if sums.problem.task == "binary" and rows >= 2000 else bins.merged())
     if sums.design.dependent:
         variance = float(sums.spread(sums.mean(_gap)[..., None]).variance[0, 0])
         rows = float(np.fmin(rows, np.divide((share * observed * (1 - observed)).sum(), variance) or rows))
     low, high = wilson(observed, rows * share, critical(sums.context.confidence))
-    by_chance = (share * np.sqrt(2 / np.pi * stated * (1 - stated) / (rows * share))).sum()
+    by_chance = (even * np.sqrt(2 / np.pi * stated_even * (1 - stated_even) / (rows * even))).sum()
     return {
         "calibration_stated": rounded(stated),
         "calibration_observed": rounded(observed),

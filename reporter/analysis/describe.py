@@ -29,6 +29,15 @@ def describe_reading(project: Project, loaded: Loaded, grouper: Grouper) -> dict
     )
     if len(loaded.sources) > 1:
         notes["Join"] = f"By {quoted(first.roles.id)}." if first.roles.id else "By row order, as the files have no id."
+    unused = dict.fromkeys(
+        name
+        for source in loaded.sources
+        for name in source.names
+        if name not in (*source.roles.assigned, *source.roles.extras.values())
+    )
+    used = {name for source in loaded.sources for name in source.roles.extras.values()}
+    if names := [name for name in unused if name not in used and not name.startswith("Unnamed: ")]:
+        notes["Unused columns"] = f"{quoted(names, 12)}."
     if "weight" in shared:
         notes["Weights"] = (
             f"{quoted(shared['weight'])}. Metrics, charts and confusion matrices are weighted; counts of rows are not."

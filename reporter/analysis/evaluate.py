@@ -88,10 +88,10 @@ class Evaluation:
             model for model in ranking if model in [*ranking[: FEATURED - 1], baseline] or len(ranking) <= FEATURED
         ]
         found = self._search(featured) if config.search else []
-        if bounds := self.context.error_bounds:
+        if len(self.loaded.parts) > 1 and (bounds := self.context.error_bounds):
             self.reading["Engine"] = (
                 f"Dask, in {len(self.loaded.parts):,} parts. "
-                f"ROC AUC and average precision are within {max(bounds):.1g} of exact."
+                f"ROC AUC and average precision are within {1.05 * max(bounds):.2g} of exact."
             )
         defined = [
             name

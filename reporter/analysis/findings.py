@@ -11,7 +11,7 @@ from reporter.analysis.tables import MIN_GROUP_ROWS
 from reporter.data.load import Loaded
 from reporter.dataset import Dataset
 from reporter.results import Finding, Group, Results, badness
-from reporter.text import Digits, count, group_name, in_sentence, listing, percent, quoted, shorten
+from reporter.text import Digits, count, group_name, in_sentence, listing, percent, plain, quoted, shorten
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,17 @@ def rows_left_out(evidence: Evidence) -> Iterator[Finding]:
         yield _finding(
             "rows_left_out", None, f"{loaded.left_out:,} of {total:,} rows are left out for every model", detail
         )
+
+
+@check
+def unused_folds(evidence: Evidence) -> Iterator[Finding]:
+    loaded = evidence.loaded
+    names = [name for name in loaded.sources[0].names if name.lower() == "fold" and "fold" not in loaded.shared]
+    if names and len(evidence.names) > 1:
+        detail = (
+            f"If these are cross-validation results, set “columns: {{fold: {names[0]}}}”, or the tests are too sure."
+        )
+        yield _finding("unused_folds", None, f"The column “{names[0]}” is not used", detail)
 
 
 @check
@@ -217,6 +228,38 @@ def flattered_accuracy(evidence: Evidence) -> Iterator[Finding]:
                 f"With the classes counted equally, {model} has {balanced:.3f}, not {accuracy:.3f}."
             )
             yield _finding("accuracy_flatters", model, "Accuracy flatters here", detail)
+
+
+@check
+def missed_classes(evidence: Evidence) -> Iterator[Finding]:
+    results = evidence.results
+    model = results.ranking[0]
+    rows = (results.metric(model, "recall", item["label"]) for item in results.classes if results.task != "binary")
+    if missed := [row for row in rows if row and row["high"] is not None and row["high"] < 1 / 3]:
+        names = listing(
+            (
+                f"“{shorten(results.class_name(row['class'] or ''))}” ({percent(row['value'] or 0)} found)"
+                for row in missed
+            ),
+            4,
+        )
+        yield _finding(
+            "missed_class", model, f"{model} misses most rows of {count(len(missed), 'class', 'classes')}", f"{names}."
+        )
+
+
+@check
+def costly_threshold(evidence: Evidence) -> Iterator[Finding]:
+    results = evidence.results
+    model = results.ranking[0]
+    for curves in (curves for curves in results.curves if curves["model"] == model and "cheapest" in curves["series"]):
+        (threshold, cost), digits = curves["series"]["cheapest"], results.digits("cost")
+        if threshold is not None and cost is not None and cost < 0.95 * evidence.end(model, "cost", "low"):
+            detail = (
+                f"From {plain(threshold, 4)} its cost would be {digits(cost)}, not "
+                f"{digits(results.value(model, 'cost'))}. That is picked on this test set, so confirm it on other rows."
+            )
+            yield _finding("costly_threshold", model, f"Another threshold would make {model} cheaper", detail)
 
 
 @check

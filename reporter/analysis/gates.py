@@ -1,7 +1,7 @@
 """Rules that a model must meet, judged on the finished results."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reporter.analysis.tables import MIN_GROUP_ROWS
 from reporter.config import Gate
@@ -110,11 +110,28 @@ class Judge:
         return f"{rule}, in {group_name(group)}" if group else rule
 
     def _too_small(self, group: GroupInfo) -> bool:
-        row = self.results.metric(self.model, self.metric.id, self.label, group["slice"])
+        """With few rows of a class, a group is judged only where it breaks the rule beyond doubt."""
+        key = (self.model, self.metric.id, self.label, group["slice"])
+        row, comparison = self.results.metric(*key), self.results.comparison(*key)
         rarest = row["rows"] if row and self.label is not None else group["rarest"] or 0
-        return group["rows"] < MIN_GROUP_ROWS or (self.metric.rests_on_classes and rarest < MIN_CLASS_ROWS)
+        if group["rows"] < MIN_GROUP_ROWS or not self.metric.rests_on_classes or rarest >= MIN_CLASS_ROWS:
+            return group["rows"] < MIN_GROUP_ROWS
+        low, high = (row["low"], row["high"]) if row else (None, None)
+        below = high is not None and self.gate.min is not None and high < self.gate.min
+        above = low is not None and self.gate.max is not None and low > self.gate.max
+        return not (below or above or (self.gate.relative and comparison and comparison["verdict"] == "worse"))
 
     def _over_groups(self, groups: list[GroupInfo]) -> Outcome:
+        outcome = self._worst_group(groups)
+        if outcome.passed and self.gate.max_regression is not None:
+            # A sure regression over all rows is one in some group, even if no single group can show it.
+            overall = replace(self, gate=self.gate.model_copy(update={"min": None, "max": None}))._outcome(None)
+            row = self.results.comparison(self.model, self.metric.id, self.label)
+            if not overall.passed and row and row["verdict"] == "worse":
+                return Outcome(False, f"{overall.measured} over all groups together")
+        return outcome
+
+    def _worst_group(self, groups: list[GroupInfo]) -> Outcome:
         small = [group["slice"] for group in groups if self._too_small(group)]
         outcomes = [(self._outcome(g["slice"]), g["slice"]) for g in groups if not self._too_small(g)]
         skipped = f"too small to judge: {listing((shorten(' × '.join(group.values()), 30) for group in small), 4)}"

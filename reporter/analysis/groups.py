@@ -11,10 +11,10 @@ import numpy as np
 
 from reporter.arrays import Array, members
 from reporter.config import MAX_GROUPS, Cut
-from reporter.data.classes import in_order
 from reporter.data.load import Loaded
 from reporter.dataset import Categories, Dataset
 from reporter.errors import InputError
+from reporter.locations import natural
 from reporter.metrics.sums import Cells, Grouping
 from reporter.parts import Parts
 from reporter.results import Group
@@ -68,16 +68,16 @@ def make_coder(parts: Parts[Dataset], cut: Cut, fold: int | None = None) -> Code
             raise InputError(
                 f"slices: {quote(cut.column)} has `edges`, but holds text such as {quoted(texts, 2)}. Remove them."
             )
-        return replace(coder, labels=[*in_order(values - {""}), EMPTY])
+        return replace(coder, labels=[*sorted(values - {""}, key=natural), EMPTY])
     if not cut.edges and (cut.edges == [] or len(values) <= FEW_VALUES):
         return replace(coder, labels=[*_written(sorted(values)), EMPTY], edges=np.array(sorted(values)[1:]))
     edges = cut.edges
     if not edges:
         shares = np.array([[0, *(np.arange(1, BINS) / BINS + 1e-11), 1]])
         least, *found, most = quantiles(parts.map(_numbers, coder), shares)[0]
-        place = 2 - math.floor(math.log10((found[-1] - found[0]) or (most - least)))
+        place = 2 - math.floor(math.log10((found[-1] - found[0]) or (most - least))) if most > least else 0
         edges = sorted({edge for value in found if least < (edge := round(float(value), place)) <= most})
-        edges = edges or [min(value for value in values if value > least)]
+        edges = edges or [min((value for value in values if value > least), default=max(values))]
     names = _written(edges)
     labels = [f"< {names[0]}", *(f"{a} to < {b}" for a, b in pairwise(names)), f"≥ {names[-1]}", EMPTY]
     return replace(coder, labels=labels, edges=np.array(edges))
@@ -177,7 +177,7 @@ class Grouper:
 
 
 def _times(seconds: list[float], dated: bool) -> list[str]:
-    if dated:
+    if dated and max(map(abs, seconds)) < 6e10:  # within the years that Python can write
         moments = [datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=value) for value in seconds]
         for form in ("%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S.%f"):
             if len(set(names := [moment.strftime(form) for moment in moments])) == len(names):

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.arrays import Array, members
-from reporter.data import cells
+from reporter.data import cells, conventions
 from reporter.data.encode import ID_SEPARATOR, Field, fields
 from reporter.data.hashing import checksum
 from reporter.data.sources import Source
-from reporter.text import quote
+from reporter.text import fold, quote
 
 ID = Field("id", ()).key
 FLOAT32_ROUNDING = 2.5e-7
@@ -144,11 +144,17 @@ def _refuse_repeats(table: Any, source: Source) -> None:
         value, position = table[ID][row].as_py(), table["position"][row].as_py()
         if seen.setdefault(value, position) != position:
             name = source.roles.id[0]
+            columns = {fold(column): column for column in source.names}
             fix = (
-                "Remove the repeat; or name the columns that together are unique, as in "
-                f"`columns: {{id: [repeat, {name}]}}`; "
+                f"Remove the repeat; or list the columns that together are unique under `columns.id`; "
                 f"or, if these rows belong together, set `columns: {{id: [], cluster: {name}}}`."
             )
+            if "fold" in columns and (repeat := next(filter(conventions.REPEAT.fullmatch, columns), None)):
+                fix = (
+                    f"For repeated cross-validation, set `columns: {{id: [{repeat}, {name}], fold: [{repeat}, fold]}}`."
+                )
+            elif "model" in columns:
+                fix = "If several models are stacked here, give each its own file, or its own column in one file."
             if "E+" in value.upper():
                 fix = "A spreadsheet has rounded the ids. Export them again as text."
             raise source.error(

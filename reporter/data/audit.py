@@ -6,6 +6,7 @@ from reporter.data.encode import fields
 from reporter.data.sources import Source
 from reporter.dataset import Problem
 from reporter.errors import InputError
+from reporter.locations import natural
 from reporter.text import count, fold, listing, quote, quoted
 
 NOUNS = {"actual": "actual value", "weight": "weight", "cluster": "cluster", "fold": "fold", "time": "time"}
@@ -17,6 +18,10 @@ def settle_join(sources: list[Source]) -> None:
     if all(weak):
         for source, names in zip(sources, weak, strict=True):
             source.roles.id, source.roles.witnesses = names, []
+    elif sum("" in source.starts for source in sources) == 1:  # a lone index matters if it is out of order
+        for source, names in zip(sources, weak, strict=True):
+            start = source.starts[""][1] if names else []
+            source.roles.id = source.roles.id or names * (start != sorted(start, key=natural))
     having = [source for source in sources if source.roles.id]
     for source in sources:
         if having and len(source.roles.id) != len(having[0].roles.id):

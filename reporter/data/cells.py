@@ -94,7 +94,10 @@ def spellings(column: Any) -> Any:
 def plain(column: Any) -> Any:
     """One type for each kind of content, whatever the format stored. Unused categories go."""
     if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+        chunks = getattr(column, "chunks", [column]) or [pa.array([], column.type)]
+        column = pa.chunked_array([plain(chunk.dictionary).take(chunk.indices) for chunk in chunks])
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = single(column).storage
     if column.type in (pa.large_string(), pa.string_view(), pa.null()):
         return column.cast(pa.string())
     return column.cast(pa.float32()) if column.type == pa.float16() else column
@@ -243,9 +246,19 @@ def ids(column: Any, decimal: str | None = None) -> Any:
         text = pc.utf8_trim_whitespace(text)
         if data.max() > 127:
             text = pa.array([cell and tidy(cell) for cell in text.to_pylist()], pa.string())
-    if (data == ord(".")).any() or (decimal == "," and (data == ord(",")).any()):
+    seen = text.buffers()[2].to_pybytes() if len(data) else b""
+    if b"." in seen or (decimal == "," and b"," in seen):
         text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
-        if pc.any(pc.match_substring_regex(text[:100], r"^\d\.\d{15,}e\+\d\d$")).as_py():  # as numpy.savetxt writes
-            text = pa.array([cell and label(cell) for cell in text.to_pylist()], pa.string())
+    if b"e+" in seen:  # R writes 100000 as 1e+05, and numpy.savetxt every number so
+        short = pc.match_substring_regex(text, r"^\d(\.\d+)?e\+(0\d|1[0-4])$").fill_null(False)
+        text = pc.replace_with_mask(text, short, pa.array(map(label, text.filter(short).to_pylist()), pa.string()))
+    if b":" in seen:
+        text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d)T", r"\1 ")
+        text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
+    if b"N" in seen or b"n" in seen:
+        with suppress(pa.ArrowInvalid):
+            without = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(NULL_WORDS)), None, text)
+            without.cast(pa.float64())  # only among numbers is NA missing
+            text = without
     lengths = pc.binary_length(text)
     return pc.if_else(pc.equal(lengths, 0), None, text) if pc.min(lengths).as_py() == 0 else text

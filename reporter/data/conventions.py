@@ -23,6 +23,8 @@ NAMES = {
 }
 # Taken only where no name above is present.
 LAST_RESORT = {"actual": ("y", "class")}
+# As often a feature, so it yields to any other sign of what the model wrote.
+VAGUE_SCORE = "score"
 # An id only where every file has it.
 WEAK_IDS = ("index", "idx")
 # PyCaret: the probability of whichever class was predicted.
@@ -66,6 +68,11 @@ def is_feature(name: str) -> bool:
     return not (
         is_usual(name) or key(name) == CONFIDENCE or INDEX.fullmatch(fold(name)) or DERIVED.fullmatch(key(name))
     )
+
+
+def is_witness(name: str) -> bool:
+    """Whether a column should be the same in all files that have it."""
+    return is_feature(name) or not kin(name)
 
 
 def is_usual(name: str) -> bool:

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from reporter.data import cells
 from reporter.data.grid import TITLE_ROWS, Row, find_header, width
-from reporter.data.reader import HEAD_ROWS, Reader, Request
+from reporter.data.reader import HEAD_ROWS, TAIL_ROWS, Reader, Request
 from reporter.text import count, quote, to_utf8
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
@@ -55,9 +55,13 @@ class Delimited(Reader):
     def _rows(self, separator: str, skip: int) -> Iterator[Row]:
         """The rows that hold anything, each with the line that it starts on."""
         parser = csv.reader(islice(self._lines(), skip, None), delimiter=separator, skipinitialspace=True)
-        line = skip + 1
+        line, lone = skip + 1, len(self.names) == 1  # with one column, "" is an empty cell and not an empty row
         for row in parser:
-            if (row and row[0].strip() and row[0][:3] != "```") or (len(row) > 1 and width(row)):
+            if (
+                (row and row[0].strip() and row[0][:3] != "```")
+                or (len(row) > 1 and width(row))
+                or (row == [""] and lone)
+            ):
                 yield line, row
             line = skip + parser.line_num + 1
 
@@ -66,23 +70,21 @@ class Delimited(Reader):
         return row[0] + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in row[1])
 
     def _find_separator(self) -> str:
-        """The one that shows the most known column names, then the most even rows."""
-        merits = {}
+        """The one that shows the most known column names, then the one that gives an even table."""
         start = self.data[:200_000]
-        for separator in SEPARATORS:
-            if separator.encode() not in start and separator != "\t":
-                continue
-            if rows := list(islice(self._rows(separator, self.request.options.skip_rows or 0), TITLE_ROWS + 20)):
-                header = find_header(rows, self.request)
-                splits = len(rows[header.index][1]) > 1
-                fair = header.fit > 0.5
-                known = (
-                    header.known
-                    if self.request.options.header and (fair or separator != " " or header.known > 1)
-                    else 0
-                )
-                merits[separator] = (known, fair and splits and separator != " ", round(header.fit, 1), splits)
-        return max(merits, key=merits.__getitem__, default=",")
+        return max((sign for sign in SEPARATORS if sign == "\t" or sign.encode() in start), key=self._merit)
+
+    def _merit(self, separator: str) -> tuple[int, bool, float, bool]:
+        options = self.request.options
+        if not (rows := list(islice(self._rows(separator, options.skip_rows or 0), TITLE_ROWS + 20))):
+            return 0, False, 0, False
+        header = find_header(rows, self.request)
+        names, known = rows[header.index][1], header.known * options.header
+        even = header.fit > 0.5 and len(names) > 1 and not (options.header and all(map(cells.NUMBER.fullmatch, names)))
+        if separator != " ":
+            return known, even, round(header.fit, 1), even
+        # Spaces also occur within names and labels, so they need better evidence.
+        return known * (even or known > 1), False, round(header.fit, 1), even and not known and not header.index
 
     def _has_row_names(self, header: Sequence[str]) -> bool:
         """R's write.table gives the first column, its row names, no cell in the header."""
@@ -147,6 +149,8 @@ class Delimited(Reader):
                 check_utf8=False,
             ),
         )
+        if has_quotes and self.data.count(b"\n", start) > len(table) + 1:  # cells with line breaks need a closer look
+            raise pa.ArrowInvalid
         columns = [table[name] for name in names]
         blank = (
             c.null_count or (cells.is_text(c) and pc.any(pc.ascii_is_space(cells.spellings(c))).as_py())
@@ -159,9 +163,11 @@ class Delimited(Reader):
     def _parse_irregular(self, indices: list[int]) -> list[Any]:
         columns: list[list[str | None]] = [[] for _ in indices]
         most = len(self.names)
-        line, row = 0, [""]
+        lines = list(self._lines())
         for line, found in self._rows(self.separator, self.skip):
             row = list(found)
+            if '"' in lines[line - 1] and (end := self._end_line((line, row))) > line:
+                self._refuse_stray_quote(lines[line - 1 : end], row, line)
             if len(row) != most:
                 if len(row) < self.least or width(row) > most:
                     cause = "The file may be cut off" if len(row) < most else "A separator inside a value needs quotes"
@@ -173,15 +179,24 @@ class Delimited(Reader):
                 row += [""] * (most - len(row))
             for column, index in zip(columns, indices, strict=True):
                 column.append(row[index] or None)
-        last = "".join(islice(self._lines(), max(line - 1, 0), None))
-        if line and len(list(csv.reader(io.StringIO(last + "\n.", newline=""), delimiter=self.separator))) == 1:
-            raise self.error("a quote opens here and never closes. The file may be cut off.", f"line {line}")
         return [pa.array(column, pa.string()) for column in columns]
+
+    def _refuse_stray_quote(self, lines: list[str], row: list[str], line: int) -> None:
+        """A cell of several lines is properly quoted, or else a stray quote has swallowed rows."""
+        with suppress(csv.Error):
+            next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True))
+            if not (self.separator == "\t" and any("\t" in cell and "\n" in cell for cell in row)):
+                return
+        raise self.error(
+            "a quote opens here and does not close within its cell. The file may be cut off; if the quote is part "
+            "of the text, write the file with quoting.",
+            f"line {line}",
+        )
 
     def place(self, row: int) -> str:
         return f"line {next(islice(self._rows(self.separator, self.skip), row, None))[0]}"
 
-    def last_row(self) -> Sequence[str]:
+    def last_rows(self) -> Sequence[Sequence[str]]:
         lines = self.data[-20_000:].decode(errors="ignore").splitlines()
-        last = next((line for line in reversed(lines) if line.strip(f' "{self.separator}')), "")
-        return next(csv.reader([last], delimiter=self.separator, skipinitialspace=True))
+        filled = [line for line in lines if line.strip(f' "{self.separator}')][-TAIL_ROWS:]
+        return [next(csv.reader([line], delimiter=self.separator, skipinitialspace=True)) for line in filled]

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.arrays import Array
-from reporter.config import MAX_GROUPS, Scale
+from reporter.config import MAX_GROUPS, Model
 from reporter.data import cells, conventions, dates
 from reporter.data.cells import CellError
+from reporter.data.classes import present
 from reporter.data.hashing import hash_text, mix
 from reporter.data.plan import Plan
 from reporter.data.sources import Piece, Source
@@ -61,7 +62,7 @@ class Encoder:
     at: int  # the source's index
     plan: Plan
     seen: Seen
-    scales: list[Scale]  # by model
+    models: list[Model]
 
     def __call__(self, piece: Piece, offset: int) -> Any:
         raw = dict(piece.columns)
@@ -84,7 +85,7 @@ class Encoder:
 
     def _encode(self, field: Field, columns: list[Any]) -> Any:
         source, column, name = self.source, columns[0], field.columns[0]
-        kind = self.seen.get(("kind", name), set())
+        kind = self.seen.get((field.role, name), set())
         if field.role in ("id", "cluster", "witness"):
             if field.role == "witness" and pa.types.is_floating(column.type):
                 columns = [cells.as_text(column)]
@@ -92,18 +93,23 @@ class Encoder:
             text = pc.binary_join_element_wise(*parts, ID_SEPARATOR) if len(parts) > 1 else parts[0]
             return text if field.role == "id" else pa.array(hash_text(text), mask=cells.to_numpy(text.is_null()))
         if field.role == "fold" or (field.role == "slice" and kind):
+            column = pc.utf8_slice_codeunits(cells.as_text(column), 0, 7) if "months" in kind else column
             return self._groups(column, keep_empty=field.role == "slice")
         if field.role == "time" and (kind or source.options.date_format):
             return dates.seconds(column, source.options.date_format)
         if field.role in ("actual", "predicted") and self.plan.problem.task != "regression":
             return self._codes(column, self.plan.codes[self.at, name])
-        if field.role == "slice" and pa.types.is_floating(column.type):
-            return column.cast(pa.float64())
+        has_limits = field.role == "slice" or (field.model is not None and self.models[field.model].threshold)
+        if has_limits and column.type == pa.float32():
+            column = cells.as_text(column)  # widened directly, 0.7 would fall just short of a limit of 0.7
         values = cells.numbers(column, source.decimal, stated=bool(source.options.decimal))
         if field.role == "weight":
             _refuse_outside(values, 0, np.inf, "a weight cannot be negative. Correct the cell.")
-        if field.role == "score" and self.scales[field.model or 0] == "probability":
-            fix = "Set the model's `scale: logit`, or `scale: rank` for any other score."
+        if field.role == "score" and self.models[field.model or 0].scale == "probability":
+            fix = (
+                "Divide percentages by 100. "
+                "For logits set the model's `scale: logit`, and for other scores `scale: rank`."
+            )
             hint = " If these are amounts, set `task: regression`." * (self.plan.problem.task == "binary")
             _refuse_outside(values, -ROUNDING, 1 + ROUNDING, f"a probability lies between 0 and 1. {fix}{hint}")
         return values
@@ -117,6 +123,8 @@ class Encoder:
                 "Choose a coarser column.",
             )
         labels = cells.labels_of(values, self.source.decimal)
+        usable = present(labels)
+        labels = [label if label in usable else "" for label in labels]
         names = {label: code for code, label in enumerate(dict.fromkeys(labels))}
         codes = pa.array([names[label] if label or keep_empty else None for label in labels], pa.int16())
         return pa.DictionaryArray.from_arrays(codes.take(index), pa.array(list(names), pa.string()))
@@ -138,10 +146,14 @@ class Encoder:
         scores = [field for field in own if field.role == "score"]
         task = self.plan.problem.task
         with blaming(self.source, offset, (scores or own)[0].columns[0]):
-            if len(scores) > 1 and task != "multilabel" and self.scales[model] == "probability":
+            if len(scores) > 1 and task != "multilabel" and self.models[model].scale == "probability":
                 _refuse_bad_sums([cells.to_numpy(table[field.key]) for field in scores])
-            if task == "regression" and self.source.roles.actual:
-                _refuse_sum_row([cells.to_numpy(table[key]) for key in (Field("actual", ()).key, own[0].key)])
+            if task in ("regression", "multiclass") and self.source.roles.actual and own[0].role == "predicted":
+                columns = [table[key] for key in (Field("actual", ()).key, own[0].key)]
+                if task == "multiclass":
+                    amounts = pa.array([cells.as_number(label) for label in self.plan.problem.labels], pa.float64())
+                    columns = [amounts.take(column) for column in columns]
+                _refuse_sum_row([cells.to_numpy(column) for column in columns])
 
 
 def _refuse_outside(values: Any, low: float, high: float, problem: str) -> None:

@@ -65,8 +65,8 @@ def load(project: Project, engine: Engine) -> Loaded:
     tables = []
     for at, source in enumerate(sources):
         extras = source.roles.extras.items()
-        source.roles.extras = {name: c for name, c in extras if name in declared or "many" not in seen[at]["kind", c]}
-        encoder = Encoder(source, at, plan, seen[at], [model.settings.scale for model in project.models])
+        source.roles.extras = {name: c for name, c in extras if name in declared or "many" not in seen[at]["slice", c]}
+        encoder = Encoder(source, at, plan, seen[at], [model.settings for model in project.models])
         tables.append(pieces.pop(0).map(encoder, offsets[at]).regroup(number, split, concatenate))
         pa.default_memory_pool().release_unused()
     joined = tables[0].map(align, sources, *tables[1:])
@@ -111,16 +111,17 @@ def load(project: Project, engine: Engine) -> Loaded:
         + max((v[0] for k, v in found.items() if k[0] == "empty" and k[2] in sources[k[1]].roles.id), default=0),
         test_set=f"{test_set:016x}",
         shared=shared,
-        dated=any(s.options.date_format or seen[at]["kind", s.roles.shared["time"][0]] for s, at in timed[:1]),
+        dated=any(s.options.date_format or seen[at]["time", s.roles.shared["time"][0]] for s, at in timed[:1]),
         searchable=[name for name in sliceable if Field("slice", (), item=name).key not in unsteady],
     )
 
 
 def _cluster_repeats(sources: list[Source]) -> None:
-    """With `id: [repeat, row]` and `fold: [repeat, fold]`, the repeats of a row are not independent of each other."""
+    """With `id: [repeat, row]`, the repeats of a row are not independent of each other."""
     if not any("cluster" in source.roles.shared for source in sources):
         for roles in (source.roles for source in sources):
-            rest = [name for name in roles.id if name not in roles.shared.get("fold", [])]
+            folds = roles.shared.get("fold", [])
+            rest = [name for name in roles.id if name not in folds and not conventions.REPEAT.fullmatch(fold(name))]
             if 0 < len(rest) < len(roles.id):
                 roles.shared["cluster"] = rest
 

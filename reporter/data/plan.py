@@ -31,11 +31,12 @@ class Planner:
         self.project, self.config, self.sources, self.seen = project, project.config, sources, seen
         self.stated = [cells.label(label) for label in self.config.classes or []]
         self.actual_columns = [(at, name) for at, source in enumerate(sources) for name in source.roles.actual]
+        self.actual: set[str] = set()
         self.actual = one_spelling({label for at, name in self.actual_columns for label in self.labels(at, name)})
         self.where = f"{sources[0].name}, column {quote(self.actual_columns[0][1])}"
 
     def labels(self, at: int, column: str) -> set[str]:
-        return present(self.seen[at]["labels", column], self.stated)
+        return present(self.seen[at]["labels", column], {*self.stated, *self.actual})
 
     def fractional(self, at: int, column: str) -> bool:
         """Fractions, unless they are labels: 1.5 beside mostly words, or among the listed classes."""
@@ -75,30 +76,27 @@ class Planner:
                 k: f"{outputs.vector}[{k}]" for k in in_order(self.seen[at]["labels", outputs.vector])
             }
         labels = self.stated or in_order(one_spelling(self.actual | set(known_pair(self.actual) or ())))
-        known, actual = Classes(labels), len(labels)
+        known = Classes(labels)
         predicted = {fold(label) for column in outputs.predicted for label in self.labels(at, column)}
-        choices = {}
+        amounts = self._continuous() or any(self.fractional(at, column) for column in outputs.predicted)
+        sure, likely = {}, {}
         for prefix, found in outputs.candidates.items():
             matched = {label: column for label, column in found.items() if label in known or fold(label) in predicted}
-            covered = {known.find(label) for label in matched} - {None}
+            covered = len({known.find(label) for label in matched} - {None})
+            stated = not outputs.guessed & set(found.values())
+            whole = prefix in conventions.PROBABILITY_PREFIXES or prefix in outputs.summing
             alone = not (outputs.predicted or outputs.score) or prefix in ("p", "p_")
-            if prefix in conventions.PROBABILITY_PREFIXES and covered:
-                choices[prefix] = found
-            elif len(covered) == actual > 1 or (
-                covered and (not outputs.guessed & set(found.values()) or (actual == 2 and alone))
-            ):
-                choices[prefix] = matched
-            elif not outputs.guessed & set(found.values()) or (
-                prefix in conventions.PROBABILITY_PREFIXES and len(found) > 1 and not self._continuous()
-            ):
+            if whole and covered and not covered < len(labels) == len(found):
+                sure[prefix] = found
+            elif (stated and not covered) or (whole and len(found) > 1 and not amounts):
                 raise InputError(
                     f"{name}: the columns {quoted(found.values(), 4)} are not named after the classes "
-                    f"{quoted(labels, 4)}, "
-                    f"and position is no guide. Map them: `columns: {{probabilities: {{{labels[0]}: NAME, ...}}}}`."
+                    f"{quoted(labels, 4)}, and position is no guide. "
+                    f"Map them: `columns: {{probabilities: {{{labels[0]}: NAME, ...}}}}`."
                 )
-        sure = {
-            prefix: found for prefix, found in choices.items() if prefix in conventions.PROBABILITY_PREFIXES
-        } or choices
+            elif covered == len(labels) > 1 or (covered and (stated or (len(labels) == 2 and alone))):
+                likely[prefix] = matched
+        sure = sure or likely
         if len(sure) > 1:
             patterns = [f"{prefix}{{class}}" for prefix in sure]
             raise InputError(
@@ -221,7 +219,7 @@ class Planner:
                 f"{where}: it holds more than the limit of {MAX_CLASSES:,} labels. "
                 "If these are ids, name the right column under `columns`."
             )
-        if strays and (len(strays) == len(labels) or (never and any(map(is_number, strays)))):
+        if strays and never and (len(strays) == len(labels) or any(map(is_number, strays))):
             raise InputError(
                 f"{where}: it predicts {quoted(strays, 4)}, which the actual values lack, and never "
                 f"{quoted(never, 4)}. "

@@ -7,6 +7,7 @@ import numpy as np
 
 from reporter.arrays import Array, members
 from reporter.config import Model
+from reporter.data import conventions
 from reporter.data.roles import Outputs
 from reporter.dataset import Dataset, Prediction, Problem, most_probable
 from reporter.errors import InputError
@@ -114,6 +115,11 @@ def refuse_wrong_score(data: Parts[Dataset], index: int, outputs: Outputs, probl
             f"{name}: {quote(column)} is lowest where the file predicts {quote(positive)}, so it looks like the score "
             "of "
             f"{quote(other)}. If it is, set `columns: {{probabilities: {{{other}: {column}}}}}`. {keep}"
+        )
+    if high_rest > low_flagged and conventions.key(column or "") == conventions.VAGUE_SCORE:
+        raise InputError(
+            f"{name}: no threshold on {quote(column)} gives the file's labels, so it may not be this model's. "
+            f"If it is not, name the labels alone: `columns: {{predicted: {outputs.predicted[0]}}}`. {keep}"
         )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,10 +17,8 @@ from reporter.data import cells
 from reporter.errors import InputError
 from reporter.text import fold, quote, tidy
 
-HEAD_ROWS = 200
-TOTAL = re.compile(
-    r"((grand|sub) ?)?(totals?|totale?|totaal|sum|summe|somme|gesamt|average|avg|mean|合计|合計|итого):?"
-)
+HEAD_ROWS, TAIL_ROWS = 200, 10
+TOTAL = re.compile(r"(.* |sub-?)?totals?:?|(totale|totaal|sum|summe|somme|gesamt|average|avg|mean|合计|合計|итого):?")
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,8 @@ class Reader(ABC):
         """Where a row is, in the format's own terms."""
         return f"row {row + 1}"
 
-    def last_row(self) -> Sequence[Any]:
-        """The last row's cells, in formats where people append totals."""
+    def last_rows(self) -> Sequence[Sequence[Any]]:
+        """The last few rows, in formats where people append totals."""
         return []
 
     def error(self, problem: str, place: str = "") -> InputError:
@@ -82,17 +81,23 @@ class Reader(ABC):
         table = dict(zip(names, self.columns(names, numeric), strict=True))
         table |= {name: cells.coded(table[name]) for name in names if name not in numeric and self.repeats(name)}
         self._refuse_repeated_header(table)
-        self._refuse_totals(len(table[names[0]]))
+        self._refuse_totals(table)
         return table
 
     def _refuse_repeated_header(self, table: dict[str, Any]) -> None:
+        """A row in which every cell is a column's name, in whatever order or letter case."""
         if not self.request.options.header or not all(map(cells.is_text, table.values())):
             return
-        named = {name: column for name, column in table.items() if not name.startswith("Unnamed: ")}
-        coded_first = sorted(named, key=lambda name: not pa.types.is_dictionary(named[name].type))
-        if not named or not all(pc.any(_holds(cells.spellings(named[name]), name)).as_py() for name in coded_first):
+        header = pa.array([name.lower() for name in table if not cells.NUMBER.fullmatch(name)], pa.string())
+
+        def is_name(column: Any) -> Any:
+            return pc.is_in(pc.utf8_lower(pc.utf8_trim(column, " \ufeff")), header)
+
+        named = [column for name, column in table.items() if not name.startswith("Unnamed: ")]
+        named.sort(key=lambda column: not pa.types.is_dictionary(column.type))
+        if not named or not all(pc.any(is_name(cells.spellings(column))).as_py() for column in named):
             return
-        repeats = reduce(pc.and_, (_holds(cells.as_text(column), name) for name, column in named.items()))
+        repeats = reduce(pc.and_, (is_name(cells.as_text(column)) for column in named))
         if pc.any(repeats).as_py():
             raise self.error(
                 "the header is repeated here, as when files are pasted together. Remove this line, or put the "
@@ -100,18 +105,31 @@ class Reader(ABC):
                 self.place(cells.first(repeats)),
             )
 
-    def _refuse_totals(self, rows: int) -> None:
-        """A last row that starts with a word such as Total, which no other row of that column has."""
-        filled = ((name, str(cell)) for name, cell in zip(self.names, self.last_row(), strict=False) if cell != "")
-        name, word = next(filled, ("", ""))
-        if rows > 1 and TOTAL.fullmatch(fold(word)):
-            column = cells.as_text(self.columns([name])[0])
-            others = (values[: rows - 1] for values in self.head.values())
-            if pc.sum(pc.equal(column, word)).as_py() == 1 and not any(tidy(word) in values for values in others):
+    def _refuse_totals(self, table: dict[str, Any]) -> None:
+        """A row near either end that starts with a word such as Total, unless that is one category among others."""
+        starts = set()
+        for row in [*zip(*self.head.values(), strict=False), *self.last_rows()]:
+            filled = ((name, str(cell)) for name, cell in zip(self.names, row, strict=False) if cell != "")
+            starts.add(next(filled, ("", "")))
+        for name, word in sorted(start for start in starts if TOTAL.fullmatch(fold(start[1]))):
+            column = pc.utf8_trim_whitespace(cells.as_text(self.columns([name])[0]))
+            rows = np.flatnonzero(cells.to_numpy(pc.equal(column, word.strip()).fill_null(False)))
+            others = [text for text in self.head[name] if text and not TOTAL.fullmatch(fold(text))]
+            is_label = any(word in texts for other, texts in self.head.items() if other != name)
+            if not len(rows) or not others or is_label:
+                continue
+            odd_one_out = all(cells.as_number(text, ".") is not None for text in others) or len(set(others)) == len(
+                others
+            )
+            closing = len(rows) == 1 and rows[0] >= len(column) - TAIL_ROWS and "total" in fold(word)
+            if odd_one_out or closing or any(self._is_sum(values, rows[0]) for values in table.values()):
                 raise self.error(
-                    f"this is a totals row ({quote(word)}), not a prediction. Remove it.", self.place(rows - 1)
+                    f"this is a totals row ({quote(word)}), not a prediction. Remove it.", self.place(int(rows[0]))
                 )
 
-
-def _holds(column: Any, name: str) -> Any:
-    return pc.equal(pc.utf8_trim(column, " \ufeff"), name)
+    def _is_sum(self, column: Any, row: int) -> bool:
+        try:
+            *above, own = cells.to_numpy(cells.numbers(column[: row + 1], self.decimal))
+        except cells.CellError:
+            return False
+        return bool(above and own > max(above) and np.isclose(own, sum(above), rtol=1e-3))

@@ -25,6 +25,7 @@ class Outputs:
     vector: str | None = None  # a column whose cells hold one probability per class
     confidence: str | None = None  # the probability of the predicted class
     candidates: dict[str, dict[str, str]] = field(default_factory=dict)  # by prefix; the labels decide among them
+    summing: set[str] = field(default_factory=set)  # the prefixes whose columns add up to 1
     guessed: set[str] = field(default_factory=set)
 
     @property
@@ -37,7 +38,6 @@ class Outputs:
 @dataclass
 class Roles:
     id: list[str] = field(default_factory=list)
-    id_guessed: bool = False
     actual: list[str] = field(default_factory=list)
     shared: dict[str, list[str]] = field(default_factory=dict)  # weight, cluster, fold and time
     models: dict[int, Outputs] = field(default_factory=dict)  # by the model's index in the config
@@ -105,7 +105,9 @@ class Finder:
         self.taken.update(roles.actual)
 
         if columns.id is None:
-            roles.id, roles.id_guessed = self._guess("id"), True
+            found = self._guess("id")
+            repeats = [name for name in roles.shared.get("fold", []) if conventions.REPEAT.fullmatch(fold(name))]
+            roles.id = found and repeats * (not self.config.truth) + found  # a row recurs in each repeat
         if not roles.actual:
             roles.actual = self._guess_actual(columns.actual, has_truth)
         if not roles.actual and not has_truth:
@@ -115,11 +117,11 @@ class Finder:
                 fold(cells.label(text, self.reader.decimal)) for c in roles.actual for text in self.reader.head[c]
             }
         unassigned = set(self.taken)
-        for index, outputs in roles.models.items():
+        for outputs in roles.models.values():
             self.taken = set(unassigned)
             if not (outputs.columns and len(models) > 1):  # other columns of a shared file belong to other models
-                self._guess_outputs(outputs, models[index])
-            if not outputs.columns and has_truth:
+                self._guess_outputs(outputs)
+            if has_truth and outputs.guessed == set(outputs.columns):
                 self._take_only_column(outputs, roles)
             if not outputs.columns:
                 raise self._unknown("predicted", "the predictions", " (or `score`, or `probabilities`)")
@@ -208,7 +210,7 @@ class Finder:
             if len(before + after) > 1:
                 outputs.probabilities = found
             else:
-                outputs.candidates = {before: found}
+                self._add_candidates(outputs, before, found)
 
     def _matching(self, prefix: str, suffix: str = "") -> dict[str, str]:
         """The free columns of numbers whose names have this form, by the label in their name."""
@@ -222,7 +224,7 @@ class Finder:
             or any(cells.as_number(t, self.reader.decimal) is not None for t in self.reader.head[name][:20])
         }
 
-    def _guess_outputs(self, outputs: Outputs, own: Columns) -> None:
+    def _guess_outputs(self, outputs: Outputs) -> None:
         before = set(outputs.columns)
         has_scores = bool(before - set(outputs.predicted))
         if self.classes:
@@ -233,30 +235,60 @@ class Finder:
         else:
             outputs.predicted = outputs.predicted or self._guess("predicted")
             if not has_scores and self.config.task != "regression":
-                self._guess_scores(outputs)
+                self._guess_scores(outputs, labels_stated=bool(before))
         outputs.guessed = set(outputs.columns) - before
 
-    def _guess_scores(self, outputs: Outputs) -> None:
+    def _guess_scores(self, outputs: Outputs, labels_stated: bool) -> None:
+        outputs.confidence = self.lookup(conventions.CONFIDENCE)
+        if outputs.confidence or labels_stated:
+            self.taken.add(self.lookup(conventions.VAGUE_SCORE) or "")
         for name in self._guess("score"):
             sample = self.reader.head[name]
-            if not sample or sample[0].startswith("["):
+            if not sample or any(text.startswith("[") for text in sample):
                 outputs.vector = name
             else:
                 outputs.score = name
-        outputs.confidence = self.lookup(conventions.CONFIDENCE)
-        labels = self.labels | {label for pair in conventions.KNOWN_PAIRS if self.labels & set(pair) for label in pair}
+        labels = self._likely_labels
         for prefix in (*conventions.PROBABILITY_PREFIXES, *conventions.LOOSE_PREFIXES):
             found = self._matching(prefix)
             if found and (prefix in conventions.PROBABILITY_PREFIXES or labels.intersection(map(fold, found))):
-                outputs.candidates[prefix] = found
+                self._add_candidates(outputs, prefix, found)
+
+    def _add_candidates(self, outputs: Outputs, prefix: str, found: dict[str, str]) -> None:
+        """Columns that add up to 1 are all probabilities, also one whose class is not in the data."""
+        shares = {}
+        for label, name in found.items() if prefix not in conventions.PROBABILITY_PREFIXES else ():
+            values = [cells.as_number(text, self.reader.decimal) or 0 for text in self.reader.head[name][:50]]
+            if (
+                values
+                and 0 <= min(values) <= max(values) <= 1
+                and (any(values) or label.isdigit() or fold(label) in self.labels)
+            ):
+                shares[label] = values
+        if len(shares) > 1 and all(abs(sum(row) - 1) < 0.02 for row in zip(*shares.values(), strict=False)):
+            found = {label: found[label] for label in shares}
+            outputs.summing.add(prefix)
+        outputs.candidates[prefix] = found
 
     def _take_only_column(self, outputs: Outputs, roles: Roles) -> None:
         """Beside a truth file, a submission's only column is its prediction, whatever its name."""
         shared = [column for columns in roles.shared.values() for column in columns]
         rest = [n for n in self.names if n not in (*roles.id, *shared) and not conventions.INDEX.fullmatch(fold(n))]
-        if self.classes or len(rest) == 1:
+        named = (fold(label) for found in outputs.candidates.values() for label in found)
+        is_score = (
+            outputs.vector
+            or self._likely_labels.intersection(named)
+            or key(outputs.score or "") not in ("", conventions.VAGUE_SCORE)
+        )
+        if (not outputs.columns) if self.classes else (len(rest) == 1 and not is_score):
             outputs.predicted = roles.actual if self.classes else rest
+            outputs.score, outputs.confidence, outputs.candidates = None, None, {}
             outputs.guessed = set(outputs.predicted)
+
+    @property
+    def _likely_labels(self) -> set[str]:
+        """The labels seen, and the other half of any usual pair."""
+        return self.labels | {label for pair in conventions.KNOWN_PAIRS if self.labels & set(pair) for label in pair}
 
     def _unknown(self, role: str, what: str, other_way: str) -> InputError:
         names = self.names

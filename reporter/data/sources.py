@@ -24,7 +24,7 @@ from reporter.project import Input, Project
 from reporter.results import InputInfo
 from reporter.text import did_you_mean, fold, quote, quoted
 
-MAX_WITNESSES = 8
+MAX_WITNESSES = 4
 MAX_SEARCHED_COLUMNS = 100
 
 
@@ -50,6 +50,7 @@ class Source:
     numeric: set[str] = field(default_factory=set)
     decimal: str | None = None
     notes: list[str] = field(default_factory=list)
+    starts: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # spare columns and their first values
     rows: list[int] = field(default_factory=list)  # of each file
     hashes: list[str | None] = field(default_factory=list)
 
@@ -105,16 +106,34 @@ def read_sources(project: Project, engine: Engine) -> tuple[list[Source], list[P
         labels.update(finder.labels)
         _choose_extras(source, finder, config, sources, joined=len(project.inputs) > 1)
         source.decimal, source.notes = reader.decimal, reader.notes
-        first = opened if engine.part_rows is None else None  # workers open the file themselves
-        pieces = Parts[int](engine, range(len(source.files))).map(_read_piece, source, first)
-        source.rows, source.hashes, starts = pieces.total(_facts, source.roles.actual)
-        _check_rows(source, starts)
         sources.append(source)
-        return pieces
+        return _read_pieces(source, engine, opened if engine.part_rows is None else None)  # workers open their own
 
     pieces = [read(item, models) for item, models in _by_file(project)]
     _check_found(project, sources)
+    for at in _add_suspects(sources):
+        pieces[at] = _read_pieces(sources[at], engine, None)
     return sources, pieces
+
+
+def _read_pieces(source: Source, engine: Engine, first: tuple[Reader, bytes | None] | None) -> Parts[Piece]:
+    pieces = Parts[int](engine, range(len(source.files))).map(_read_piece, source, first)
+    source.rows, source.hashes, starts = pieces.total(_facts, source.roles.actual)
+    _check_rows(source, starts)
+    return pieces
+
+
+def _add_suspects(sources: list[Source]) -> set[int]:
+    """Have shared columns that start differently compared in full. Gives the sources to read again for that."""
+    again = set()
+    for kin in dict.fromkeys(kin for source in sources for kin in source.starts):
+        holders = {at: source.starts[kin] for at, source in enumerate(sources) if kin in source.starts}
+        if len({tuple(map(cells.label, start)) for _, start in holders.values()}) > 1:
+            for at, (name, _) in holders.items():
+                if name not in sources[at].roles.witnesses:
+                    sources[at].roles.witnesses.append(name)
+                    again.add(at)
+    return again
 
 
 def _by_file(project: Project) -> list[tuple[Input, dict[int, Columns]]]:
@@ -147,8 +166,11 @@ def _choose_extras(source: Source, finder: Finder, config: Config, earlier: Coll
         return any((cells.as_number(text, finder.reader.decimal) or 0) % 1 for text in head[name][:20])
 
     if joined and not roles.id and config.columns.id is None:
-        unique = {conventions.kin(name): name for name in free if len(set(head[name])) == len(head[name])}
-        roles.witnesses = sorted(unique.values(), key=lambda name: (fractional(name), fold(name)))[:MAX_WITNESSES]
+        source.starts = {conventions.kin(name): (name, head[name]) for name in free if conventions.is_witness(name)}
+        keys = [
+            name for name, start in source.starts.values() if len(set(start)) == len(start) and not fractional(name)
+        ]
+        roles.witnesses = sorted(keys, key=lambda name: (conventions.kin(name) != "", fold(name)))[:MAX_WITNESSES]
     either = {*roles.actual, *(column for outputs in roles.models.values() for column in outputs.predicted)}
     source.numeric = {
         column for outputs in roles.models.values() for column in outputs.columns if column != outputs.vector

@@ -13,7 +13,8 @@ from reporter.data import cells
 from reporter.data.cells import CellError
 from reporter.data.sources import Piece, Source
 
-Seen = dict[tuple[str, str], set[str]]  # ("labels" or "kind", column): what was found
+Seen = dict[tuple[str, str], set[str]]  # ("labels", "slice" or "time", column): what was found
+MAX_DAYS = 31
 
 
 @contextmanager
@@ -33,37 +34,50 @@ def survey(piece: Piece, offset: int, source: Source) -> Seen:
             seen["labels", name] = _labels(piece.columns[name], source.decimal)
     for name in filter(None, (outputs.vector for outputs in roles.models.values())):
         with blaming(source, offset, name):
-            seen["labels", name] = set(map(str, range(len(spread(piece.columns[name].drop_null()[:1])))))
-    for name in [*roles.extras.values(), *roles.shared.get("time", [])]:
+            seen["labels", name] = set(map(str, range(len(spread(piece.columns[name].drop_null()[:100])))))
+    for name in roles.extras.values():
         with blaming(source, offset, name):
-            seen["kind", name] = _kind(piece.columns[name], source.decimal)
+            seen["slice", name] = _slice_kind(piece.columns[name], source.decimal)
+    for name in roles.shared.get("time", []):
+        seen["time", name] = set() if _is_numeric(piece.columns[name], source.decimal) else {"dates"}
     return seen
 
 
 def _labels(column: Any, decimal: str | None) -> set[str]:
-    """The distinct labels, up to just past the limit on classes. Of floats, a few fractions say enough."""
-    if pa.types.is_floating(column.type):
+    """The distinct labels; past the limit on classes, the first ones and any fractions."""
+    if pa.types.is_floating(column.type) and len(pc.unique(column[: 2 * MAX_CLASSES])) > MAX_CLASSES:
         for values in (column[:100], column):
-            fractions = values.filter(pc.greater(pc.abs(pc.subtract(values, pc.floor(values))), 0))
-            if len(fractions) and len(pc.unique(values[:10_000])) > 20:
-                column = fractions[:30]
-                break
-    return set(cells.labels_of(cells.distinct(column)[0][: MAX_CLASSES + 10], decimal))
+            if len(fractions := values.filter(pc.greater(pc.subtract(values, pc.floor(values)), 0))) > 30:
+                return set(cells.labels_of(cells.as_text(fractions[:30]), None))
+    values, fractions = cells.distinct(column)[0], []
+    if len(values) > MAX_CLASSES:
+        fractions = cells.labels_of(values.filter(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))[:30], decimal)
+    return {*cells.labels_of(values[: MAX_CLASSES + 10], decimal), *fractions}
 
 
-def _kind(column: Any, decimal: str | None) -> set[str]:
-    """Empty for numbers; else "text", with "many" where the values are too many to slice by."""
-    if pa.types.is_floating(column.type) or (pa.types.is_integer(column.type) and column.type.bit_width < 64):
+def _is_numeric(column: Any, decimal: str | None) -> bool:
+    if not (cells.is_text(column) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return False
+    try:
+        cells.numbers(column[:100], decimal)
+        cells.numbers(column, decimal)
+    except CellError:
+        return False
+    return True
+
+
+def _slice_kind(column: Any, decimal: str | None) -> set[str]:
+    """Empty for amounts. Else "text", with "months" for many dates, or "many" for too many values to slice by."""
+    start = cells.as_text(column[:10_000])
+    codes = (
+        not pa.types.is_floating(column.type) and pc.any(pc.match_substring_regex(start, r"^(0\d+|\d{16,})$")).as_py()
+    )
+    if not codes and _is_numeric(column, decimal):
         return set()
-    if cells.is_text(column) or pa.types.is_integer(column.type):
-        try:
-            if not pc.any(pc.match_substring_regex(cells.as_text(column[:10_000]), r"^(0\d+|\d{16,})$")).as_py():
-                cells.numbers(column[:100], decimal)
-                cells.numbers(column, decimal)
-                return set()
-        except CellError:
-            pass
-    many = any(len(cells.distinct(values)[0]) > MAX_GROUPS for values in (column[:10_000], column))
+    dates = pc.all(pc.match_substring_regex(start, r"^\d{4}-\d\d-\d\d")).as_py()
+    if dates and len(cells.distinct(column)[0]) > MAX_DAYS:
+        return {"text", "months"}
+    many = any(len(cells.distinct(values)[0]) > MAX_GROUPS for values in (start, column))
     return {"text", "many"} if many else {"text"}
 
 
@@ -73,7 +87,8 @@ def spread(column: Any) -> list[Any]:
     if pa.types.is_struct(column.type) and column.type.get_field_index("values") >= 0:
         column = pc.struct_field(column, "values")
     elif cells.is_text(column):
-        column = pc.split_pattern_regex(pc.utf8_trim(cells.as_text(column), "[] "), r"[,\s]+")
+        text = pc.utf8_trim(cells.as_text(column), "[] ")
+        column = pc.split_pattern_regex(pc.if_else(pc.equal(text, ""), None, text), r"[,\s]+")
     if not hasattr(column.type, "value_type"):
         raise CellError(
             0,

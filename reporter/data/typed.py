@@ -20,18 +20,31 @@ class Typed(Reader):
         self.table = table
         self.stored = list(table.schema.names)
         # pandas keeps an index of consecutive numbers in the metadata alone.
-        indices = json.loads((table.schema.metadata or {}).get(b"pandas", "{}")).get("index_columns", [])
+        written = json.loads((table.schema.metadata or {}).get(b"pandas", "{}"))
+        indices = written.get("index_columns", [])
+        kinds = {column["field_name"]: column["numpy_type"] for column in written.get("columns", [])}
+        self.periods = {name: kind[7:-1] for name, kind in kinds.items() if kind.startswith("period[")}
         self.ranges = [index for index in indices if isinstance(index, dict) and index["name"] not in self.stored]
         self.set_names([*self.stored, *(index["name"] or "" for index in self.ranges)])
 
     def select(self, names: list[str], rows: int | None) -> Any:
         return self.table.select(names)[:rows]
 
+    def _stored(self, table: Any, name: str) -> Any:
+        column = cells.plain(table[name])
+        if name not in self.periods:
+            return column
+        from pandas import Period
+
+        values, index = cells.distinct(column)
+        names = [value and str(Period(ordinal=int(value), freq=self.periods[name])) for value in values.to_pylist()]
+        return pa.array(names, pa.string()).take(index)
+
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         sources = [[*self.stored, *self.ranges][self.names.index(name)] for name in names]
         table = self.select([source for source in sources if isinstance(source, str)] or self.stored[:1], rows)
         return [
-            cells.plain(table[source])
+            self._stored(table, source)
             if isinstance(source, str)
             else pa.array(source["start"] + source["step"] * np.arange(len(table)))
             for source in sources
@@ -75,7 +88,14 @@ class Pandas(Reader):
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         chosen = [self.series[self.names.index(name)].iloc[:rows] for name in names]
-        return [cells.column_of(c.where(c.notna(), None) if c.dtype == object else c) for c in chosen]
+        return [cells.column_of(_convertible(series)) for series in chosen]
+
+
+def _convertible(series: Any) -> Any:
+    """Periods, and the intervals that pandas.cut makes, are known by how they print."""
+    if str(getattr(series.dtype, "categories", series).dtype).startswith(("period", "interval")):
+        return series.astype(str).astype(object).where(series.notna(), None)
+    return series.where(series.notna(), None) if series.dtype == object else series
 
 
 def open_frame(frame: Any, request: Request) -> Reader:

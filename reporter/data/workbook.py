@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from reporter.data import cells
 from reporter.data.grid import TITLE_ROWS, Header, find_header
-from reporter.data.reader import Reader, Request
+from reporter.data.reader import TAIL_ROWS, Reader, Request
 from reporter.text import did_you_mean, fold, quote, quoted
 
 Rows = list[tuple[int, list[Any]]]
@@ -97,8 +97,8 @@ class Workbook(Reader):
     def place(self, row: int) -> str:
         return self._at(self.rows[row][0])
 
-    def last_row(self) -> Sequence[Any]:
-        return self.rows[-1][1] if self.rows else []
+    def last_rows(self) -> Sequence[Sequence[Any]]:
+        return [row for _, row in self.rows[-TAIL_ROWS:]]
 
 
 def _texts(row: Sequence[Any]) -> list[str]:

@@ -168,7 +168,7 @@ def declare_averages(name: str, tasks: set[str], undefined_as_zero: bool) -> Non
             compute=partial(average, equal=kind == "macro"),
             tasks=tasks,
             per_class=(),
-            interval=bounded(0, equal_classes=kind == "macro"),
+            interval=bounded(0, kind == "macro", predicted if name == "precision" else actual),
             test=None,
             undefined="no class has rows" if undefined_as_zero else "the actual values hold only one class",
         )

@@ -17,7 +17,7 @@ MIN_CLASS_ROWS = 10
 MIN_TAIL_DF = 4
 MAX_TAIL_ERROR = 0.35
 PRIOR_ROWS = 10
-RARE_CLASS = f"it rests on classes with fewer than {MIN_CLASS_ROWS} rows"
+RARE_CLASS = f"it rests on classes with fewer than {MIN_CLASS_ROWS} rows or predictions"
 
 Size = Callable[[Sums], Array]
 Method = Callable[[Estimate], Interval]
@@ -96,7 +96,7 @@ def of_all_rows(estimate: Estimate) -> Interval:
     return share_interval(estimate, estimate.sums.effective(lambda sums: sums.weight)[:, None])
 
 
-def bounded(lowest: float, equal_classes: bool = False) -> Method:
+def bounded(lowest: float, equal_classes: bool = False, size: Size = actual) -> Method:
     """For a smooth function of counts between `lowest` and 1: Wilson's form around the jackknife's variance.
 
     A class with a handful of rows can show no variance at all. That matters once such classes make up a tenth of
@@ -109,9 +109,12 @@ def bounded(lowest: float, equal_classes: bool = False) -> Method:
         counts = sums.effective(actual)
         trials = share * (1 - share) * span**2 / spread.variance
         trials = np.where(np.isfinite(trials) & (trials > 0), trials, smaller_class(estimate))
-        low, high = intervals.wilson(share, trials, intervals.critical(sums.context.confidence, spread.tail_df))
+        df = np.minimum(spread.df, np.maximum(spread.tail_df, MIN_CLASS_ROWS))  # counts have no long tail
+        low, high = intervals.wilson(share, trials, intervals.critical(sums.context.confidence, df))
         parts = counts > 0 if equal_classes else counts
-        rare = (parts * (counts < MIN_CLASS_ROWS)).sum(1, keepdims=True) > parts.sum(1, keepdims=True) / 10
+        rare = (parts * (np.minimum(counts, sums.effective(size)) < MIN_CLASS_ROWS)).sum(1, keepdims=True) > parts.sum(
+            1, keepdims=True
+        ) / 10
         rare |= smaller_class(estimate) < MIN_CLASS_ROWS
         return Interval(low * span + lowest, high * span + lowest, (*unreliable(spread, sums), (rare, RARE_CLASS)))
 

@@ -10,7 +10,8 @@ from reporter.metrics.sums import Rows, Sums, add_up
 from reporter.parts import Parts
 from reporter.stats.ranks import Side, Tally
 
-EDGES = 2**16  # in a tally over many parts
+EDGES = 2**16  # in a tally over many parts, at first; more where the error could pass MAX_ERROR
+MAX_ERROR = 9e-5
 Sides = list[tuple[Side, Side]]  # by group, the positives and the negatives
 Cuts = list[tuple[Array, Array]]
 Tables = list[list[tuple[Array, Array]]]  # by quantity and group: a value per level, for positives and negatives
@@ -30,13 +31,12 @@ def rank(sums: Sums, column: int, label: int) -> Ranking:
     """Rank the class `label` against the rest, by the model's score in `column`."""
     binary = sums.problem.task == "binary"
     sides = sums.map(_sort, column, label)
-    most = EDGES // len(sides) if len(sides) > 1 else None
-    found = sides.total(_edges, sides.numbered(), most)
-    edges = [own[0] if len(own) == 1 else np.unique(np.concatenate(own)) for own in found]
-    cuts = sides.map(_cut, edges)
-    tallies = [Tally(own, *weights) for own, weights in zip(edges, sides.total(_tally, cuts), strict=True)]
-    if most:
-        sums.context.error_bounds.append(max(tally.error_bound() for tally in tallies))
+    for edges in (EDGES, 4 * EDGES, 16 * EDGES):
+        cuts, tallies = _tallies(sides, edges // len(sides) if len(sides) > 1 else None)
+        bound = max(tally.error_bound() for tally in tallies) if len(sides) > 1 else 0.0
+        if bound < MAX_ERROR:
+            break
+    sums.context.error_bounds.append(bound)
 
     quantities = [[tally.placements() for tally in tallies]]
     if binary:
@@ -57,6 +57,14 @@ def rank(sums: Sums, column: int, label: int) -> Ranking:
     precision = np.where(positives > 0, values[1] + (pull - pull[0]) / positives, np.nan)
     placements = sums.map(_placements, sides, cuts, tables[0]) if sums.design.plain else None
     return Ranking(auc, tally, precision, placements)
+
+
+def _tallies(sides: Parts[Sides], most: int | None) -> tuple[Parts[Cuts], list[Tally]]:
+    """Each part gives at most `most` of its positive scores as edges, and is then counted between all of them."""
+    found = sides.total(_edges, sides.numbered(), most)
+    edges = [own[0] if len(own) == 1 else np.unique(np.concatenate(own)) for own in found]
+    cuts = sides.map(_cut, edges)
+    return cuts, [Tally(own, *weights) for own, weights in zip(edges, sides.total(_tally, cuts), strict=True)]
 
 
 def _sort(rows: Rows, column: int, label: int) -> Sides:

@@ -29,6 +29,7 @@ from reporter.stats.paired import Test, t_test
 EPSILON = float(np.finfo(float).eps)
 DELONG_ROWS = 30
 CALIBRATION_BINS = 15
+TOP_SPLITS = (0.98, 0.995)  # the last bin is kept in three, as a rare class has all its high scores there
 
 
 def rankings(sums: Sums) -> list[Ranking]:
@@ -160,6 +161,11 @@ class Calibration:
     expected: Array
     observed: Array
 
+    def merged(self) -> "Calibration":
+        """With the last bin in one piece."""
+        starts = np.arange(CALIBRATION_BINS)
+        return Calibration(*(np.add.reduceat(sums, starts, 1) for sums in (self.weight, self.expected, self.observed)))
+
 
 def claims(rows: Rows) -> tuple[Array, Array]:
     """The probability whose calibration is judged, and whether its class came true."""
@@ -190,7 +196,9 @@ def _bin_sums(runs: tuple[list[Run], list[Run]], edges: Array) -> Array:
 def calibration(sums: Sums) -> Calibration:
     """Bins of equal weight. Equal probabilities stay in one bin."""
     runs = sums.map(_confidence_runs)
-    shares = np.tile(np.arange(1, CALIBRATION_BINS + 1) / CALIBRATION_BINS, (len(sums.grouping.groups), 1))
+    shares = np.tile(
+        [*np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS, *TOP_SPLITS, 1], (len(sums.grouping.groups), 1)
+    )
     edges = quantiles(runs.map(lambda pair: pair[0]), shares)
     edges[:, -1] = np.inf
     return Calibration(*runs.total(_bin_sums, edges).swapaxes(0, 1))
@@ -202,7 +210,7 @@ def calibration(sums: Sums) -> Calibration:
 def ece(sums: Sums) -> Array:
     """How far the stated probabilities (multiclass: of the top class) are from how often things happen. Chance alone
     keeps it above 0, so it has no interval."""
-    bins = sums.once(calibration)
+    bins = sums.once(calibration).merged()
     return sums.exact(np.abs(bins.observed - bins.expected).sum(1) / bins.weight.sum(1))
 
 

@@ -8,7 +8,6 @@ from reporter.report.blocks import Block, Bullets, Cell, Paragraph, Table, Verdi
 from reporter.results import Results
 from reporter.text import printable
 
-MAX_ROWS = 20
 MAX_CHARACTERS = 60_000
 MARKS = {"better": "▲ ", "worse": "▼ ", "pass": "✓ ", "fail": "✗ ", "": ""}
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u200b", "#": "\\#\u200b"}
@@ -40,8 +39,8 @@ def _write(block: Block) -> Iterator[str]:
         yield escape(block.text)
     elif isinstance(block, Table) and block.kind != "forest":
         rule = "|" + "|".join("--:" if cell.number else ":--" for cell in block.head) + "|"
-        yield "\n".join([_row(block.head), rule, *map(_row, block.rows[:MAX_ROWS])])
-        yield escape(f"The first {MAX_ROWS} of {len(block.rows)} rows. " * (len(block.rows) > MAX_ROWS) + block.note)
+        yield "\n".join([_row(block.head), rule, *map(_row, block.rows)])
+        yield escape(block.note)
 
 
 def _row(cells: Sequence[Cell]) -> str:

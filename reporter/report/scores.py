@@ -166,7 +166,13 @@ def thresholds(view: View) -> Iterator[Block]:
     ]
     for row, series in zip(rows, costed.values(), strict=False):
         threshold, cost = series["cheapest"]
-        row.append(Cell(f"{view.digits('cost')(cost)} at {plain(threshold or 0)}", number=True))
+        row.append(
+            Cell(
+                view.digits("cost")(cost),
+                "flagging nothing" if threshold is None else f"from {plain(threshold, 4)}",
+                number=True,
+            )
+        )
     yield Table([Cell("Positives found in the"), *head, *[Cell("Lowest cost", number=True)] * bool(costed)], rows)
 
 

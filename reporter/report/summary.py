@@ -6,7 +6,7 @@ from dataclasses import replace
 from reporter.report.blocks import Block, Bullets, Cell, Markdown, Paragraph, Table
 from reporter.report.document import section
 from reporter.report.verdict import verdict
-from reporter.report.view import View
+from reporter.report.view import View, mark
 from reporter.results import Comparison, badness
 from reporter.text import count, listing, p_value
 
@@ -76,7 +76,7 @@ def comparison(view: View) -> Iterator[Block]:
         if len(ranking) <= MAX_MODELS
         else [m for m in ranking if m in ranking[: MAX_MODELS - 4] or m == view.baseline]
     )
-    note = f"The leaders and the baseline; all {len(ranking)} models are ranked further on. " * (
+    note = f"The leaders and the baseline; all {len(ranking)} models are ranked in the last part of the report. " * (
         len(models) < len(ranking)
     )
     yield from comparison_tables(view, models, note + _comparison_note(view, models), intervals=True)
@@ -163,11 +163,19 @@ def gates(view: View) -> Iterator[Block]:
 @section("What to look at")
 def findings(view: View) -> Iterator[Block]:
     kinds: dict[str, list[tuple[str, str]]] = {}
-    for finding in view.results.findings:
+    results = view.results
+    worse = [model for model in results.ranking if mark(results.comparison(model, view.primary)) == "worse"]
+    # That a model which is worse overall is also worse in groups is no news.
+    news = [
+        f
+        for f in results.findings
+        if f["kind"] != "slice_regression" or f["model"] not in worse or len(results.models) == 2
+    ]
+    for finding in news:
         kinds.setdefault(finding["kind"], []).append(
             (finding["title"], finding["message"].removeprefix(finding["title"]).strip())
         )
     if kinds:
         yield Bullets([item for items in kinds.values() for item in items[:MAX_FINDINGS_OF_A_KIND]])
-    if rest := sum(len(items[MAX_FINDINGS_OF_A_KIND:]) for items in kinds.values()):
-        yield Paragraph(f"results.json lists {count(rest, 'more finding')} of these kinds.")
+    if rest := len(results.findings) - sum(len(items[:MAX_FINDINGS_OF_A_KIND]) for items in kinds.values()):
+        yield Paragraph(f"results.json lists {count(rest, 'more finding')}.")

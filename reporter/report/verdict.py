@@ -22,6 +22,8 @@ def verdict(view: View) -> Verdict:
         text += (
             f" {shorten(leader)} passes {['its gate', 'both gates', f'all {len(own)} gates'][min(len(own), 3) - 1]}."
         )
+    elif results.gates and not failing:
+        text += " Every gate passes."
     if failing:
         text += f" {listing(failing, 3)} {'fails' if len(failing) == 1 else 'fail'} a gate."
     regressions = [
@@ -101,7 +103,7 @@ def _compared(view: View) -> tuple[str, str, Tone]:
         if ties or len(results.models) == 2
         else f"{leader} is the best model on {metric}"
     )
-    rest = " It is also surely ahead of every other model." * (not ties and len(results.models) > 2)
+    rest = " Its lead over every other model is also beyond chance." * (not ties and len(results.models) > 2)
     return headline, f"It is ahead of {baseline} by {_gap(view, row)}.{also}{rest}", "good"
 
 

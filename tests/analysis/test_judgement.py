@@ -74,13 +74,57 @@ def test_a_gate_over_tiny_groups_says_that_it_judged_nothing():
     assert results.findings[0]["kind"] == "idle_gate"
 
 
+@pytest.mark.parametrize("rule", [{"max": 0.1}, {"max_regression": 0.5}])
+def test_a_group_with_few_positives_still_fails_beyond_doubt(rule):
+    base = pd.DataFrame({"y_true": [1] * 3 + [0] * 97 + [0, 1] * 200, "s": ["w"] * 100 + ["e"] * 400})
+    models = {"old": base.assign(y_pred=base.y_true), "new": base.assign(y_pred=base.y_true | (base.s == "w"))}
+    assert "in s = w" in reporter.evaluate(models, gates=[{"metric": "fpr", "slice": "s", **rule}]).gates[0]["message"]
+
+
+def test_a_sure_regression_spread_thinly_over_the_groups_fails():
+    models = {
+        name: frame.assign(part=[f"g{k % 5}" for k in range(200)])
+        for name, frame in accuracy_models(old=[], new=range(15)).items()
+    }
+    (gate,) = reporter.evaluate(models, gates=[{"metric": "accuracy", "max_regression": 0.02, "slice": "part"}]).gates
+    assert (gate["passed"], gate["measured"]) == (False, "−0.075 over all groups together")
+
+
+def test_a_gate_can_name_one_of_many_numeric_codes():
+    (gate,) = reporter.evaluate(
+        sample("regression", 2000), gates=[{"metric": "mae", "max": 99, "slice": {"age": 30}}]
+    ).gates
+    assert gate["slice"] == {"age": "30"}
+
+
+def test_many_dates_are_sliced_by_month_and_infinity_is_text():
+    frame = sample("regression", 400)["m0"].assign(ratio=[1, np.inf] * 200)
+    groups = [
+        [value for g in item["groups"] for value in g["slice"].values()]
+        for item in reporter.evaluate(frame, slices=["day", "ratio"]).slices
+    ]
+    assert groups == [[f"2025-0{month}" for month in range(1, 8)], ["1", "inf"]]
+
+
+def test_a_missed_class_and_a_costly_threshold_are_findings():
+    labels = np.array(list("abc") * 40)
+    assert (
+        "“c” (0% found)"
+        in reporter.evaluate([np.where(labels == "c", "a", labels)], truth=labels).findings[0]["message"]
+    )
+    results = reporter.evaluate(sample("binary", 2000), costs={"false_positive": 1, "false_negative": 20})
+    assert "costly_threshold" in [finding["kind"] for finding in results.findings]
+
+
 def test_a_gate_on_an_undefined_value_fails():
     results = reporter.evaluate({"a": [1.5, 2]}, truth=[0, 2.5], gates=[{"metric": "mape", "max": 50}])
     assert not results.passed
     assert "undefined" in results.gates[0]["message"]
 
 
-@pytest.mark.parametrize("gate", [{"slice": {"part": "hihg"}}, {"metric": "recall", "class": "2"}, {"class": "1"}])
+@pytest.mark.parametrize(
+    "gate", [{"slice": {"part": "hihg"}}, {"metric": "recall", "class": "2"}, {"class": "1"}, {"min": 60}]
+)
 def test_a_gate_that_matches_nothing_is_an_error(gate):
     with pytest.raises(reporter.InputError, match=r"gates\[0\]"):
         reporter.evaluate(MODELS, gates=[{"metric": "accuracy", "min": 0, **gate}])

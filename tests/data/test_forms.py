@@ -132,6 +132,7 @@ def test_every_form_reads_as_the_clean_file(work, name):
         FRAME.astype(object).assign(unused=[object()] * 8),
         FRAME.astype({"y_score": np.float32, "city": "category"}),
         pl.DataFrame(FRAME.to_dict("list")),
+        pl.DataFrame(FRAME.to_dict("list")).cast({"city": pl.Categorical}),
         pa.table(FRAME),
     ],
 )
@@ -153,6 +154,15 @@ DAMAGED = {
     "total.csv": (CSV + "Total,4,3.75,\n", "line 10", "totals"),
     "total-unused-column.csv": ("name,y_true,y_pred\na,1.5,1\nb,2.5,2\nMean,2,1.5\n", "line 4", "totals"),
     "total-unnamed.csv": ("y_true,y_pred\n1.5,1\n2.5,2\n3,4\n7,7\n", "line 5", "totals"),
+    "total-then-more.csv": ("id,y_true,y_pred\n1,1.5,1\n2,2.5,2\nTotal,4,3\nStd,.7,.7\n", "line 4", "totals"),
+    "subtotal.csv": ("r,y_true,y_pred\nn,1.5,1\nn,2.5,2\nTotal,4,3\ns,1,1\ns,1,2\nTotal,2,3\n", "line 4", "totals"),
+    "total-of-labels.csv": ("y_true,y_pred\n1,1\n0,1\n1,0\n1,1\n3,3\n", "line 6", "totals"),
+    "stray-quote.tsv": (
+        't\ty_true\ty_pred\n"Great\t1\t1\nbad\t0\t1\nthe "best one\t1\t1\nok\t0\t0\n',
+        "line 2",
+        "quote",
+    ),
+    "pasted-reordered.csv": ("y_true,y_pred\na,b\nY_pred,Y_true\nb,b\n", "line 3", "header is repeated"),
     "pasted.csv": (CSV + CSV, "line 10", "header is repeated"),
     "pasted-labels.csv": ("y_true,y_pred\na,b\ny_true,y_pred\nb,b\n", "line 3", "header is repeated"),
     "twice.csv": ("y_true,y_pred,y_pred\n1,1,0\n", "line 1", "'y_pred' is used 2 times"),
@@ -211,6 +221,31 @@ def test_many_decimal_commas_are_fractions(work, actual):
 def test_numbers_beside_text_with_a_decimal_comma_keep_their_value(work):
     work.write("a.xlsx", workbook([["y_true", "y_pred"], ["0,5", 1.234], [2.125, "2"], [3, "n/a"]]))
     assert work.build("models: [a.xlsx]\nmissing: drop").value("a", "mae") == pytest.approx((0.734 + 0.125) / 2)
+
+
+@pytest.mark.parametrize(
+    ("truth", "model", "metric", "value"),
+    [
+        ("y\n1,5\n2,5\n", "p\n1\n2,5\n", "mae", 0.25),
+        ("true label\nNew York\nSan Jose\nLos Altos\n", "guess\nNew York\nSan Jose\nSan Jose\n", "accuracy", 2 / 3),
+        ('y\n1.5\n""\n3\n4\n', 'p\n1.5\n2\n3\n""\n', "mae", 0),
+    ],
+)
+def test_files_of_one_column(work, truth, model, metric, value):
+    assert work.build("truth: t.csv\nmodels: [a.csv]\nmissing: drop", t=truth, a=model).value("a", metric) == value
+
+
+def test_periods_and_intervals_name_their_groups(work):
+    frame = FRAME.assign(month=pd.period_range("2024-01", periods=2, freq="M").repeat(4))
+    work.write("a.parquet", saved("to_parquet", frame))
+    for results in (reporter.evaluate(frame, slices="month"), work.build("models: [a.parquet]\nslices: month")):
+        assert [group["slice"]["month"] for group in results.slices[0]["groups"]] == ["2024-01", "2024-02"]
+    binned = reporter.evaluate(FRAME.assign(band=pd.cut(FRAME.id, [0, 4, 8])), slices="band")
+    assert binned.value("model", "accuracy", group={"band": "(0, 4]"}) == 3 / 4
+
+
+def test_a_category_called_average_is_no_totals_row(work):
+    assert work.build(a="y_true,y_pred\ngood,good\nbad,good\nbad,bad\naverage,bad\n").rows == 4
 
 
 def test_a_label_named_total_is_no_totals_row(work):

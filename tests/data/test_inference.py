@@ -37,6 +37,12 @@ TOOLS = {
     "Spark's vector type": {"label": ACTUAL * 1.0, "probability": [{"type": 1, "values": [1 - s, s]} for s in SCORE]},
     "H2O": {"label": ACTUAL, "predict": LABEL, "p0": 1 - SCORE, "p1": SCORE, "price": 3.5},
     "the negative class alone": {"y_true": 2 * ACTUAL - 1, "proba_-1": 1 - SCORE},
+    "PyCaret with a feature called score": {
+        "score": 0.5,
+        "target": ACTUAL,
+        "prediction_label": LABEL,
+        "prediction_score": np.maximum(SCORE, 1 - SCORE),
+    },
     "truth values": {"y_true": ACTUAL == 1, "y_pred": LABEL, "proba_1": SCORE},
 }
 
@@ -80,6 +86,26 @@ QUESTIONS = {
     "positive against the pair": ("positive: 0", {"a": "y_true,y_score\n0,0.2\n1,0.9\n"}, "usually the score of '1'"),
     "score of the other class": ("positive: b", {"a": "y_true,y_pred,y_score\na,a,0.9\nb,b,0.2\n"}, "score of 'a'"),
     "confidence": ("", {"a": "y_true,y_pred,score\n1,1,0.9\n0,0,0.95\n0,0,0.6\n"}, "confidence"),
+    "p0 and p1 for 1 and 2": ("positive: 2", {"a": "y_true,p0,p1\n1,.8,.2\n2,.1,.9\n"}, "position"),
+    "a feature called score": (
+        "",
+        {"a": "y_true,y_pred,score\n1,1,0.2\n0,0,0.4\n0,1,0.6\n"},
+        "may not be this model's",
+    ),
+    "a lone shuffled index": (
+        "truth: t.csv",
+        {"t": "label\n1\n0\n", "a": "index,prediction\n1,0\n0,1\n"},
+        "known as the id",
+    ),
+    "reordered key of two columns": (
+        "truth: t.csv",
+        {
+            "t": "shop,week,y_true\na,1,1.5\na,2,2\nb,1,3\nb,2,4\n",
+            "a": "shop,week,y_pred\na,1,1.5\nb,1,3\na,2,2\nb,2,4\n",
+        },
+        "another order",
+    ),
+    "NA among clusters": ("columns: {cluster: c}", {"a": "y_true,y_pred,c\n1,1,4\n0,0,NA\n"}, "missing"),
     "spellings": ("", {"a": "y_true,y_pred\nCat,cat\ncat,cat\ndog,dog\n"}, "classes"),
     "negative weight": ("columns: {weight: w}", {"a": "y_true,y_pred,w\n1,1,1\n0,0,-1\n"}, "negative"),
     "copy of the truth": (
@@ -110,6 +136,53 @@ QUESTIONS = {
 def test_a_doubtful_guess_is_a_question(work, name):
     config, files, words = QUESTIONS[name]
     assert words in work.refusal(config if "models" in config else f"models: [a.csv]\n{config}", **files)
+
+
+@pytest.mark.parametrize("name", ["prob_churn", "proba_positive", "prediction_score", "score", "y_score", "proba_1"])
+def test_the_only_column_is_the_prediction_whatever_its_name(name):
+    results = reporter.evaluate(
+        pd.DataFrame({"id": range(8), name: SCORE}), truth=pd.DataFrame({"id": range(8), "label": ACTUAL})
+    )
+    assert results.value("model", "roc_auc") == 14 / 16
+
+
+def test_bare_columns_give_a_class_that_no_row_has(work):
+    results = work.build(a="a,b,c,age,predictions,truth\n.8,.1,.1,30,a,a\n.1,.8,.1,40,b,b\n")
+    assert [item["label"] for item in results.classes] == ["a", "b", "c"]
+
+
+def test_bounds_of_a_prediction_are_no_classes(work):
+    assert work.build(a="truth,.pred,.pred_lower,.pred_upper\n1,1.5,1,2\n2,2.5,2,3\n3,3,2,4\n").task == "regression"
+
+
+def test_a_late_fraction_makes_a_regression(work):
+    assert (
+        work.build(a="y_true,y_pred\n" + "".join(f"{k},{k + 1}\n" for k in range(3000)) + "1.5,2\n").task
+        == "regression"
+    )
+
+
+def test_a_model_may_always_predict_the_label_none(work):
+    assert (
+        work.build("models: [a.csv]\npositive: Fraud", a="y_true,y_pred\nNone,None\nFraud,None\n").value(
+            "a", "accuracy"
+        )
+        == 0.5
+    )
+
+
+def test_float32_values_reach_their_limits():
+    frame = pd.DataFrame({"y_true": [0, 1], "y_score": np.float32([0.1, 0.7]), "x": np.float32([0.1, 0.7])})
+    results = reporter.evaluate([{"data": frame, "threshold": 0.7}], slices=[{"column": "x", "edges": [0.7]}])
+    assert results.value("model", "recall", group={"x": "≥ 0.7"}) == 1
+
+
+def test_ids_as_r_and_json_write_them(work):
+    work.write(
+        "a.jsonl", '{"id": 100000, "t": "2024-01-01T00:00:00", "p": 1}\n{"id": 2, "t": "2024-01-01T10:00:00", "p": 0}\n'
+    )
+    truth = "id,t,label\n2,2024-01-01T10:00:00,0\n1e+05,2024-01-01T00:00:00,1\n"
+    assert work.build("truth: t.csv\nmodels: [a.jsonl]\ncolumns: {id: [id, t]}", t=truth).value("a", "accuracy") == 1
 
 
 def test_ids_are_text(work):

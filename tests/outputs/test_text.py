@@ -62,7 +62,7 @@ def test_junit(hostile):
 
 def test_a_summary_of_100_models_fits_a_comment(work):
     (path,) = SHAPES["100-models"]().save(work.folder, "md")
-    assert "The first 20 of 100" in path.read_text(encoding="utf-8")
+    assert "all 100 models are ranked" in path.read_text(encoding="utf-8")
     assert path.stat().st_size < 65_536
 
 
