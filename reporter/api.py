@@ -11,10 +11,10 @@ from reporter import job, results
 from reporter.errors import InputError
 from reporter.locations import Location
 from reporter.metrics.custom import Loss
-from reporter.outputs.folder import publish
+from reporter.outputs.folder import publish, refuse_overwrite
 from reporter.outputs.formats import DEFAULT_FORMATS, FILES, parse_formats, render
 from reporter.outputs.pdf import FontWarning
-from reporter.project import make_project, read_project
+from reporter.project import Project, make_project, read_project
 from reporter.yaml_text import Document
 
 __all__ = ["Loss", "Results", "build", "evaluate", "load"]
@@ -26,6 +26,11 @@ class Results(results.Results):
     """Everything in results.json, as attributes of the same names."""
 
     templates: Path | None = None
+    sources: Sequence[Path] = ()  # the files that `save` must not overwrite
+
+    def _made_from(self, project: Project) -> "Results":
+        self.templates, self.sources = project.paths.get("templates"), project.local_files
+        return self
 
     def to_frame(self, table: str = "metrics") -> Any:
         """`metrics`, `comparisons`, `gates`, `findings`, `inputs` or `examples` as a pandas DataFrame."""
@@ -48,6 +53,7 @@ class Results(results.Results):
     def save(self, folder: PathLike, formats: str | Sequence[str] = DEFAULT_FORMATS) -> list[Path]:
         """Write the report, and return its files."""
         files = render(self, parse_formats(formats), self.templates)
+        refuse_overwrite(Path(folder), files, self.sources)
         publish(Path(folder), files)
         return [Path(folder, name) for name in files]
 
@@ -94,8 +100,7 @@ def build(
     for message in built.summary.warnings:
         warnings.warn(message, FontWarning, stacklevel=2)
     found = Results(**built.results.as_dict()) if built.results else load(task.folder / FILES["json"])
-    found.templates = project.paths.get("templates")
-    return found
+    return found._made_from(project)
 
 
 def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Results:
@@ -132,9 +137,7 @@ def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Resu
             raise InputError(f"`{key}` is for `reporter.build`. `evaluate` writes nothing; call `save` on its results.")
     document = Document("evaluate()", _as_typed({"models": entries, **config}))
     project = make_project(document, Path.cwd(), frames=frames, extra_metrics=[loss.name for loss in losses])
-    found = Results(**job.evaluate(project, [loss.metric() for loss in losses]).as_dict())
-    found.templates = project.paths.get("templates")
-    return found
+    return Results(**job.evaluate(project, [loss.metric() for loss in losses]).as_dict())._made_from(project)
 
 
 def _as_table(data: Any, role: str) -> Any:

@@ -126,17 +126,15 @@ def check(args: argparse.Namespace) -> int:
 def render(args: argparse.Namespace) -> int:
     """Render saved results again, without the prediction files."""
     from reporter.api import load
-    from reporter.outputs.folder import refuse_overwrite
     from reporter.outputs.formats import FILES, parse_formats
 
     formats, folder = parse_formats(args.format or "html,pdf"), args.out or args.results.parent
     results = load(args.results)
     if args.templates and not args.templates.is_dir():
         raise InputError(f"--templates: {args.templates} is no folder. Check the path.")
-    results.templates = args.templates
+    results.templates, results.sources = args.templates, [args.results]
     if (folder / FILES["json"]).resolve() == args.results.resolve():
         formats = [name for name in formats if name != "json"] or formats
-    refuse_overwrite(folder, [FILES[name] for name in formats], [args.results])
     for path in results.save(folder, formats):
         say(f"Wrote {shown(path)}")
     return int(not results.passed)

@@ -10,7 +10,7 @@ from pathlib import Path
 from reporter import history
 from reporter.errors import InputError
 from reporter.metrics import Metric
-from reporter.outputs.folder import publish, refuse_overwrite, turn
+from reporter.outputs.folder import LOCK, publish, refuse_overwrite, turn
 from reporter.outputs.formats import FILES, parse_formats, render
 from reporter.outputs.look import read_look
 from reporter.outputs.pdf import FontWarning, require_weasyprint
@@ -100,18 +100,12 @@ class Job:
         return Built(stamp.summary, [self.folder / name for name in self.names], None)
 
     def run(self, force: bool = False, progress: Progress = silent) -> Built:
-        project = self.project
-        inputs = [
-            Path(where.address) for item in project.inputs for where in (item.location, *item.parts) if not where.remote
-        ]
-        others = [project.paths[key] for key in ("logo", "css") if key in project.paths]
-        others += project.paths["templates"].glob("*.html") if "templates" in project.paths else []
-        refuse_overwrite(self.folder, self.names, [*inputs, *others, *filter(None, [self.config_path])])
-        # Bad input must leave no trace, so a new folder is made, and waited for, only when there is a report.
-        with turn(self.folder) if self.folder.is_dir() else nullcontext():
-            return (None if force else self.unchanged()) or self._build(progress, inputs)
+        refuse_overwrite(self.folder, self.names, [*self.project.local_files, *filter(None, [self.config_path])])
+        # Bad input must leave no trace, so a folder's first build takes its turn only when it has a report.
+        with turn(self.folder) if (self.folder / LOCK).exists() else nullcontext():
+            return (None if force else self.unchanged()) or self._build(progress)
 
-    def _build(self, progress: Progress, inputs: list[Path]) -> Built:
+    def _build(self, progress: Progress) -> Built:
         project = self.project
         if "pdf" in self.formats:
             require_weasyprint()
@@ -135,7 +129,7 @@ class Job:
             summary,
         )
         with turn(self.folder):
-            outdated = self._other_formats(stamp, inputs)
+            outdated = self._other_formats(stamp)
             if new:
                 history.add_records(project.paths["history"], new)
             publish(self.folder, files | {STAMP: stamp.to_bytes()})
@@ -143,11 +137,13 @@ class Job:
                 path.unlink(missing_ok=True)
         return Built(summary, [self.folder / name for name in files], results, outdated)
 
-    def _other_formats(self, stamp: Stamp, inputs: list[Path]) -> list[Path]:
+    def _other_formats(self, stamp: Stamp) -> list[Path]:
         """Files of earlier builds that this one does not replace. They stay if they show the same results."""
         earlier = Stamp.read(self.folder)
         others = [name for name in earlier.intact(self.folder) if name not in stamp.outputs] if earlier else []
         if earlier and stamp.settings and (earlier.settings, earlier.inputs) == (stamp.settings, stamp.inputs):
             stamp.outputs |= {name: earlier.outputs[name] for name in others}
             return []
-        return [path for name in others if not any(map((path := self.folder / name).samefile, inputs))]
+        return [
+            path for name in others if not any(map((path := self.folder / name).samefile, self.project.local_files))
+        ]

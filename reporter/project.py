@@ -54,6 +54,14 @@ class Project:
         return [self.truth, *self.models] if self.truth else self.models
 
     @property
+    def local_files(self) -> list[Path]:
+        """The files and folders that a build reads, and so must not write."""
+        places = (where for item in self.inputs for where in (item.location, *item.parts))
+        data = [Path(where.address) for where in places if not where.remote and where.frame is None]
+        templates = list(self.paths["templates"].glob("*.html")) if "templates" in self.paths else []
+        return [*data, *templates, *(self.paths[key] for key in ("logo", "css") if key in self.paths)]
+
+    @property
     def baseline(self) -> int:
         return [model.name for model in self.models].index(self.config.baseline or self.models[0].name)
 

@@ -80,7 +80,7 @@ class Gap(TypedDict):
 
 
 class SliceInfo(TypedDict):
-    kind: Literal["declared", "fold", "time", "found"]
+    kind: str  # declared, fold, time or found
     columns: list[str]
     groups: list[GroupInfo]
     gaps: list[Gap]

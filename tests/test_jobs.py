@@ -123,6 +123,12 @@ def test_bad_input_leaves_the_earlier_report(work, out):
     assert contents(out) == old
 
 
+def test_bad_input_leaves_an_empty_folder_empty(work, out):
+    out.mkdir(parents=True)
+    work.write("m1.csv", "y_true,y_score\n")
+    assert (work.run("build", "r.yaml").returncode, os.listdir(out)) == (2, [])
+
+
 def test_overlapping_runs_take_turns(work, out):
     slow = "import os, time; move = os.replace; os.replace = lambda *args: (time.sleep(0.3), move(*args))"
     runs = [work.start("build", "r.yaml", "--set", f"title=Title{n}", before=slow) for n in range(3)]
@@ -135,6 +141,8 @@ def test_inputs_and_other_files_are_left_alone(work, out):
     shutil.copy(work.folder / "m0.csv", work.folder / "metrics.csv")
     done = work.run("compare", "metrics.csv", "--out", ".", "--format", "csv")
     assert (done.returncode, (work.folder / "metrics.csv").read_bytes()) == (2, (work.folder / "m0.csv").read_bytes())
+    with pytest.raises(reporter.InputError, match="is an input"):
+        reporter.evaluate("metrics.csv").save(".", "csv")
     reporter.build("r.yaml")
     (out / "summary.md").write_text("my notes")
     predictions(work, seed=1)

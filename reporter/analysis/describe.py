@@ -57,6 +57,13 @@ def describe_reading(project: Project, loaded: Loaded, grouper: Grouper) -> dict
     return notes
 
 
+def describe_search(columns: list[str], models: list[str], found: int) -> str:
+    if not columns:
+        return "The files have no other column to search."
+    outcome = f"{count(found, 'group') if found else 'No group'} held up on rows kept out of the search."
+    return f"For {quoted(models, 10)}, in {quoted(columns, 12)}{' and their pairs' * (len(columns) > 1)}. {outcome}"
+
+
 def describe_models(project: Project, loaded: Loaded) -> list[ModelInfo]:
     models = []
     for index, (model, outputs, threshold) in enumerate(

@@ -11,21 +11,21 @@ from reporter.analysis.choose import choose, table_metrics
 from reporter.analysis.findings import Evidence, find_all
 from reporter.analysis.gates import judge_gates
 from reporter.analysis.groups import Grouper, make_coder
-from reporter.analysis.leader import Folds, tied_with
+from reporter.analysis.leader import Folds, Race
 from reporter.analysis.losses import worst_rows
 from reporter.analysis.measure import Measurements, Measurer
 from reporter.analysis.residuals import residual_curves
-from reporter.analysis.search import Candidate, Search, members
+from reporter.analysis.search import Candidate, Search
 from reporter.analysis.tables import Sizes, Tables
 from reporter.config import Cut
 from reporter.data.load import Loaded, load
 from reporter.errors import InputError
 from reporter.metrics import CATALOGUE, Metric, labels
-from reporter.metrics.methods import actual, smaller_side
+from reporter.metrics.methods import actual
 from reporter.metrics.sums import Context, Grouping, Sums
 from reporter.parts import Engine
 from reporter.project import Project
-from reporter.results import Change, ClassInfo, Curves, Gap, GroupInfo, Results, Series, SliceInfo, badness
+from reporter.results import Change, ClassInfo, Curves, Results, Series
 from reporter.text import count, quote, quoted
 from reporter.version import VERSION
 
@@ -33,11 +33,12 @@ FEATURED = 5
 MAX_CLASS_SLICE_CELLS = 200  # past this, per-class values in slices are kept only for gates
 MAX_CONFUSION_CELLS = 10_000_000  # past this, only the featured models keep their matrix
 MAX_PARTITIONED_GROUPS = 50
-Progress = Callable[[str], None]
+MAX_SEARCHED_MODELS = 10
+Plan = tuple[Grouping, list[Metric]]  # a grouping, and the metrics to measure in it
 
 
 def evaluate_project(
-    project: Project, engine: Engine, custom: Sequence[Metric] = (), progress: Progress = lambda step: None
+    project: Project, engine: Engine, custom: Sequence[Metric], progress: Callable[[str], None]
 ) -> Results:
     with np.errstate(all="ignore"):
         progress(f"reading {count(len({item.location for item in project.inputs}), 'input')}")
@@ -63,14 +64,12 @@ class Evaluation:
         self.custom = [metric.id for metric in custom]
         self.choice = choose(project, loaded, [*CATALOGUE.values(), *custom])
         self.primary = self.choice.primary
-        self.column = self.primary.column(self.problem)
         coverage = [rows / loaded.known_rows for rows in loaded.predicted_rows]
         self.context = Context(loaded.parts, self.problem, self.config.confidence, project.baseline, coverage)
         self.measurer = Measurer(self.context, self.choice.outputs, loaded.rows)
         self.grouper = Grouper(loaded)
         self.overall = self.grouper.overall()
         self.tables = Tables(self.problem, self.names, project.baseline, self.config.confidence)
-        self.slices: list[SliceInfo] = []
         self.series: dict[int, dict[str, Series]] = {}
         self.changes: dict[int, Change] = {}
         self.reading = describe.describe_reading(project, loaded, self.grouper)
@@ -83,11 +82,14 @@ class Evaluation:
         for (grouping, metrics), own in zip(plans, measured, strict=True):
             self._record(grouping, metrics, own)
         self.tables.judge()
-        ranking = self._ranking(measured[0])
+        race = Race(
+            self.primary, self.overall, {m: own[self.primary.id] for m, own in measured[0].items()}, self.context
+        )
+        ranking = race.ranking()
         featured = [
             model for model in ranking if model in [*ranking[: FEATURED - 1], baseline] or len(ranking) <= FEATURED
         ]
-        found = self._search(featured) if config.search else []
+        found = self._search(ranking) if config.search else []
         if len(self.loaded.parts) > 1 and (bounds := self.context.error_bounds):
             self.reading["Engine"] = (
                 f"Dask, in {len(self.loaded.parts):,} parts. "
@@ -112,7 +114,7 @@ class Evaluation:
             baseline=self.names[baseline],
             primary_metric=self.primary.id,
             ranking=[self.names[model] for model in ranking],
-            tied_with_leader=[self.names[model] for model in self._ties(ranking, measured[0], folds)],
+            tied_with_leader=[self.names[model] for model in race.tied_with_leader(self._verdicts(), folds)],
             featured=[self.names[model] for model in featured],
             table_metrics=table_metrics(config.metrics, self.problem.task, self.primary.id, defined, self.custom),
             positive=self.problem.classes[self.problem.positive] if self.problem.task == "binary" else None,
@@ -121,7 +123,7 @@ class Evaluation:
             inputs=list({source.files[0]: source.info() for source in self.loaded.sources}.values()),
             reading=self.reading,
             catalogue={name: metric.info for name, metric in self.choice.metrics.items()},
-            slices=self.slices,
+            slices=self.tables.slices,
             metrics=self.tables.metrics,
             comparisons=self.tables.comparisons,
             changes=[self.changes[model] for model in ranking if model in self.changes],
@@ -134,20 +136,14 @@ class Evaluation:
     def _sums(self, model: int, grouping: Grouping | None = None) -> Sums:
         return Sums(self.context, grouping or self.overall, model)
 
-    def _plans(self) -> list[tuple[Grouping, Sequence[Metric]]]:
-        """Each grouping, with the metrics to measure in it."""
+    def _plans(self) -> list[Plan]:
         parts, shared, grouper = self.loaded.parts, self.loaded.shared, self.grouper
         metrics = list(self.choice.metrics.values())
-        groupings = [
-            grouper.crossing("declared", [make_coder(parts, cut) for cut in cuts])
-            for cuts in self.config.declared_slices
-        ]
-        if "fold" in shared:
-            groupings.append(
-                grouper.crossing(
-                    "fold", [make_coder(parts, Cut(column=name), k) for k, name in enumerate(shared["fold"])]
-                )
-            )
+        groupings = []
+        for cuts in self.config.declared_slices:
+            groupings.append(grouper.crossing("declared", [make_coder(parts, cut) for cut in cuts]))
+        if folds := [make_coder(parts, Cut(column=name), k) for k, name in enumerate(shared.get("fold", []))]:
+            groupings.append(grouper.crossing("fold", folds))
         for grouping in groupings if len(parts) > 1 and any("scores" in own for own in self.choice.outputs) else []:
             if len(grouping.groups) > MAX_PARTITIONED_GROUPS:
                 raise self.project.error(
@@ -157,13 +153,10 @@ class Evaluation:
                     "Slice more coarsely, or use `engine: memory`.",
                 )
         in_groups = [metric for metric in metrics if metric.id != "coverage"]
-        plans: list[tuple[Grouping, Sequence[Metric]]] = [
-            (self.overall, metrics),
-            *((grouping, in_groups) for grouping in groupings),
-        ]
-        return (
-            [*plans, (grouper.periods(), [self.primary])] if "time" in shared and self.primary in in_groups else plans
-        )
+        plans = [(self.overall, metrics), *((grouping, in_groups) for grouping in groupings)]
+        if "time" in shared and self.primary in in_groups:
+            plans.append((grouper.periods(), [self.primary]))
+        return plans
 
     def _visit(self, sums: Sums) -> None:
         model, outputs = sums.model, self.choice.outputs
@@ -174,9 +167,7 @@ class Evaluation:
                 fixed, broken = (part[0].astype(int).tolist() for part in labels.changes(sums))
                 self.changes[model] = Change(model=self.names[model], fixed=fixed, broken=broken)
 
-    def _test_over_folds(
-        self, plans: list[tuple[Grouping, Sequence[Metric]]], measured: list[dict[int, Measurements]]
-    ) -> Folds | None:
+    def _test_over_folds(self, plans: list[Plan], measured: list[dict[int, Measurements]]) -> Folds | None:
         at = next((at for at, (grouping, _) in enumerate(plans) if grouping.kind == "fold"), None)
         folds = None if at is None else Folds.of(plans[at][0], measured[at], self.loaded.repeats)
         for model, own in measured[0].items():
@@ -185,128 +176,41 @@ class Evaluation:
                     item.test = folds.test(self.choice.metrics[name], model, self.context.baseline)
         return folds
 
-    def _sizes(self, grouping: Grouping) -> Sizes:
-        sums = self._sums(0, grouping)
-        classes = actual(sums.unweighted)[0] if self.problem.classes else np.zeros((len(sums.rows), 0))
-        return Sizes(sums.rows, classes, smaller_side(classes, sums.rows, self.problem.task))
-
     def _record(self, grouping: Grouping, metrics: Sequence[Metric], measured: dict[int, Measurements]) -> None:
-        sizes = self._sizes(grouping)
+        sizes = Sizes.of(self._sums(0, grouping))
         gated = {gate.metric for gate in self.config.gates if gate.slice and gate.label is not None}
         few = grouping is self.overall or sizes.classes.size <= MAX_CLASS_SLICE_CELLS
         self.tables.add(grouping, sizes, metrics, measured, lambda metric: few or metric.id in gated)
-        if grouping is self.overall:
-            return
-        small = sizes.small(self.primary)
-        groups = [
-            GroupInfo(
-                slice=group or {},
-                rows=int(sizes.rows[g]),
-                rarest=int(sizes.rarest[g]) if self.problem.classes else None,
-                small=bool(small[g]),
-            )
-            for g, group in enumerate(grouping.groups)
-        ]
-        gaps = []
-        for model, own in measured.items():
-            values = (
-                own[self.primary.id].value[:, self.column] if self.primary.id in own else np.full(len(small), np.nan)
-            )
-            ranked = np.where(small, np.nan, badness(values, self.primary.better))
-            if np.isfinite(ranked).sum() > 1:
-                best, worst = np.nanargmin(ranked), np.nanargmax(ranked)
-                gaps.append(
-                    Gap(
-                        model=self.names[model],
-                        best=groups[best]["slice"],
-                        worst=groups[worst]["slice"],
-                        gap=float(ranked[worst] - ranked[best]),
-                    )
-                )
-        self.slices.append(SliceInfo(kind=grouping.kind, columns=grouping.columns, groups=groups, gaps=gaps))  # type: ignore[typeddict-item]
+        if grouping is not self.overall:
+            self.tables.add_slice(grouping, sizes, self.primary, measured)
 
-    def _ranking(self, overall: dict[int, Measurements]) -> list[int]:
-        """Best first. The baseline wins an exact tie, and an undefined value comes last."""
-        values = badness(
-            np.array([overall[model][self.primary.id].value[0, self.column] for model in self.models]),
-            self.primary.better,
-        )
-        return sorted(
-            self.models,
-            key=lambda model: (np.inf if np.isnan(values[model]) else values[model], model != self.context.baseline),
-        )
+    def _verdicts(self) -> dict[int, str]:
+        """Each model's verdict against the baseline, on the primary metric."""
+        rows = (row for row in self.tables.comparisons if row["class"] is None and row["slice"] is None)
+        return {self.names.index(row["model"]): row["verdict"] for row in rows if row["metric"] == self.primary.id}
 
-    def _ties(self, ranking: list[int], overall: dict[int, Measurements], folds: Folds | None) -> list[int]:
-        """A pair that includes the baseline keeps the verdict that it already has."""
-        leader, baseline = ranking[0], self.context.baseline
-        key = (self.primary.id, None, None)
-        verdicts = {
-            row["model"]: row["verdict"]
-            for row in self.tables.comparisons
-            if (row["metric"], row["class"], row["slice"]) == key
-        }
-        settled = {
-            model: verdicts[self.names[leader if model == baseline else model]]
-            for model in ranking[1:]
-            if baseline in (model, leader)
-        }
-        measured = {model: own[self.primary.id] for model, own in overall.items()}
-        tied = tied_with(
-            leader,
-            [model for model in ranking[1:] if model not in settled],
-            self.primary,
-            self.overall,
-            measured,
-            self.measurer,
-            folds,
-        )
-        return [model for model in ranking if model in tied or settled.get(model) == "unclear"]
-
-    def _search(self, featured: list[int]) -> list[Candidate]:
+    def _search(self, ranking: list[int]) -> list[Candidate]:
         if self.primary.interval is None:
-            raise self.project.error(
-                ("slices",),
-                f"`auto` tests the primary metric, and {quote(self.primary.id)} has no test. Choose another.",
-            )
+            problem = f"`auto` tests the primary metric, and {quote(self.primary.id)} has no test. Choose another."
+            raise self.project.error(("slices",), problem)
         baseline = self.context.baseline
         search = Search(self.grouper, self.measurer, self.overall, self.primary)
         coders = search.coders(self.loaded.searchable)
-        models = [model for model in featured if model != baseline] or [baseline]
+        models = [model for model in ranking if model != baseline][:MAX_SEARCHED_MODELS] or [baseline]
         found = search.run(coders, models) if coders else []
-        self.reading["Slice search"] = (
-            f"{count(len(coders), 'column')} ({quoted((coder.name for coder in coders), 12)}) and their pairs were "
-            "searched for "
-            f"{quoted(self.names[model] for model in models)}; "
-            f"{count(len(found), 'group') if found else 'no group'} held up on rows kept out of the search."
-            if coders
-            else "The files have no other column to search."
-        )
+        searched = [coder.name for coder in coders], [self.names[model] for model in models]
+        self.reading["Slice search"] = describe.describe_search(*searched, len(found))
         declared = set(self.tables.seen)
-        for candidate in found:
-            if frozenset(candidate.group.items()) not in declared:
-                self._record_found(candidate)
+        for candidate in (candidate for candidate in found if frozenset(candidate.group.items()) not in declared):
+            grouping = search.grouping(candidate)
+            measured = self.measurer.measure([(grouping, [self.primary])], self.models)[0]
+            if frozenset(candidate.group.items()) not in self.tables.seen:
+                self._record(grouping, [self.primary], measured)
+            if candidate.model != baseline:
+                p_values = candidate.p_value, candidate.p_adjusted
+                sizes = Sizes.of(self._sums(0, grouping))
+                self.tables.add_confirmed(candidate.model, self.primary, candidate.group, sizes, measured, p_values)
         return found
-
-    def _record_found(self, candidate: Candidate) -> None:
-        """Values come from all of the group's rows, and the p-value from the half that confirmed it."""
-        grouping = self.grouper.select(
-            "found", [candidate.group], lambda data: (~members(data, candidate.conditions)).astype(np.int16)
-        )
-        measured = self.measurer.measure([(grouping, [self.primary])], self.models)[0]
-        if frozenset(candidate.group.items()) not in self.tables.seen:
-            self._record(grouping, [self.primary], measured)
-        if candidate.model != self.context.baseline:
-            own, other = (measured[model][self.primary.id] for model in (candidate.model, self.context.baseline))
-            self.tables.add_confirmed(
-                candidate.model,
-                self.primary,
-                own,
-                other,
-                (0, self.column, None, candidate.group, 0),
-                self._sizes(grouping),
-                candidate.p_value,
-                candidate.p_adjusted,
-            )
 
     def _classes(self) -> list[ClassInfo]:
         if not self.problem.classes:

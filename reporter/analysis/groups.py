@@ -168,7 +168,8 @@ class Grouper:
         number = blocks if blocks <= 12 else 8
         period = np.arange(blocks) * number // blocks
         ends = [self.block_ends[period == index][-1] for index in range(number)]
-        groups: list[Group | None] = [{column: f"up to {name}"} for name in _times(ends, self.loaded.dated)]
+        dated = any(source.dated for source in self.loaded.sources)
+        groups: list[Group | None] = [{column: f"up to {name}"} for name in _times(ends, dated)]
         return self.grouping("time", [column], groups, self.buckets.map(lambda buckets: period.take(buckets[0])))
 
     def select(self, kind: str, groups: list[Group | None], assign: Callable[..., Array], *args: Any) -> Grouping:

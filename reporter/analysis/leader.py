@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reporter.analysis.measure import Measured, Measurements, Measurer
+from reporter.analysis.measure import Measured, Measurements
 from reporter.metrics import Metric
 from reporter.metrics.catalogue import Estimate
 from reporter.metrics.methods import jackknife_test, paired_test
-from reporter.metrics.sums import Grouping, Sums
+from reporter.metrics.sums import Context, Grouping, Sums
+from reporter.results import badness
 from reporter.stats.paired import Test, corrected_t_test
 
 
@@ -33,33 +34,50 @@ class Folds:
         return test
 
 
-def tied_with(
-    leader: int,
-    others: list[int],
-    metric: Metric,
-    overall: Grouping,
-    measured: dict[int, Measured],
-    measurer: Measurer,
-    folds: Folds | None,
-) -> list[int]:
-    """The models that a paired test cannot tell from the leader.
+@dataclass(frozen=True)
+class Race:
+    """The models on the primary metric."""
 
-    The leader was picked for its result, so the level is shared among all pairs of models, not only the leader's.
-    """
-    context = measurer.against(leader).context
-    level = (1 - context.confidence) / max(len(measured) * (len(measured) - 1) / 2, 1)
-    column = metric.column(context.problem)
+    metric: Metric
+    overall: Grouping
+    measured: dict[int, Measured]
+    context: Context
 
-    def estimate(model: int) -> Estimate:
-        return Estimate(metric, Sums(context, overall, model), np.asarray(measured[model].replicates))
+    def ranking(self) -> list[int]:
+        """Best first. The baseline wins an exact tie, and an undefined value comes last."""
 
-    best = estimate(leader)
+        def order(model: int) -> tuple[float, bool]:
+            value = self.measured[model].value[0, self.metric.column(self.context.problem)]
+            return np.inf if np.isnan(value) else badness(value, self.metric.better), model != self.context.baseline
 
-    def p_value(model: int) -> float:
-        if folds:
-            return float(folds.test(metric, model, leader).p[0, column])
-        p = float(jackknife_test(estimate(model), best).p[0, column])
-        # Where the outcome is beyond doubt, the exact test is not worth another pass over the rows.
-        return p if p < level * 1e-9 else float(paired_test(estimate(model), best).p[0, column])
+        return sorted(self.measured, key=order)
 
-    return [model for model in others if metric.interval is None or not p_value(model) < level]
+    def tied_with_leader(self, verdicts: dict[int, str], folds: Folds | None) -> list[int]:
+        """The models that a paired test cannot tell from the leader. A pair with the baseline keeps its verdict.
+
+        The leader was picked for its result, so the level is shared among all pairs of models, not only the leader's.
+        """
+        leader, *others = self.ranking()
+        baseline, column = self.context.baseline, self.metric.column(self.context.problem)
+        level = (1 - self.context.confidence) / max(len(self.measured) * len(others) / 2, 1)
+        context = replace(self.context, baseline=leader)
+
+        def estimate(model: int) -> Estimate:
+            return Estimate(
+                self.metric, Sums(context, self.overall, model), np.asarray(self.measured[model].replicates)
+            )
+
+        best = estimate(leader)
+
+        def is_behind(model: int) -> bool:
+            if baseline in (model, leader) or self.metric.interval is None:
+                return (
+                    self.metric.interval is not None and verdicts[leader if model == baseline else model] != "unclear"
+                )
+            if folds:
+                return bool(folds.test(self.metric, model, leader).p[0, column] < level)
+            # Where the outcome is beyond doubt, the exact test is not worth another pass over the rows.
+            certain = jackknife_test(estimate(model), best).p[0, column] < level * 1e-9
+            return bool(certain or paired_test(estimate(model), best).p[0, column] < level)
+
+        return [model for model in others if not is_behind(model)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import cpu_count
 from typing import Any, TypeVar
 
@@ -87,9 +87,6 @@ class Measurer:
         jobs = [(at, model) for model in ordered for at in range(len(plans))]
         results = dict(zip(jobs, self.each(run, jobs), strict=True))
         return [{model: results[at, model] for model in models} for at in range(len(plans))]
-
-    def against(self, other: int) -> "Measurer":
-        return replace(self, context=replace(self.context, baseline=other))
 
 
 def _with_interval(estimate: Estimate) -> Measured:

@@ -74,6 +74,10 @@ class Search:
             candidate.p_adjusted = float(p)
         return [c for c in candidates if c.p_adjusted < 1 - context.confidence]
 
+    def grouping(self, candidate: Candidate) -> Grouping:
+        """All rows of a found group."""
+        return self.grouper.select("found", [candidate.group], _outside, candidate.conditions)
+
     def _propose(
         self, coders: list[Coder], codes: Parts[list[Array]], losses: Parts[Array], halves: Parts[Array], model: int
     ) -> list[Conditions]:
@@ -160,7 +164,11 @@ def _against_baseline(metric: Metric, sums: Sums, baseline: Sums) -> Array:
     return np.maximum(np.where(worsening > 0, test.p, 1), beyond_rest)
 
 
-def members(data: Dataset, conditions: Conditions) -> Array:
+def _outside(data: Dataset, conditions: Conditions) -> Array:
+    return (~_members(data, conditions)).astype(np.int16)
+
+
+def _members(data: Dataset, conditions: Conditions) -> Array:
     return np.asarray(np.logical_and.reduce([coder(data) == code for coder, code in conditions]))
 
 
@@ -191,5 +199,5 @@ def _moments(codes: list[Array], excess: tuple[Array, Array], columns: tuple[int
 def _held_out(data: Dataset, candidates: list[Conditions], half: Array) -> Array:
     """The first candidate that a row is in, then the rest, then the proposing half."""
     rest = len(candidates)
-    codes = np.select([members(data, conditions) for conditions in candidates], list(range(rest)), rest)
+    codes = np.select([_members(data, conditions) for conditions in candidates], list(range(rest)), rest)
     return np.where(half, rest + 1, codes)

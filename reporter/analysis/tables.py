@@ -11,9 +11,9 @@ from reporter.analysis.measure import Measured, Measurements
 from reporter.arrays import Array
 from reporter.dataset import Problem
 from reporter.metrics import Metric
-from reporter.metrics.methods import MIN_CLASS_ROWS
-from reporter.metrics.sums import Grouping
-from reporter.results import Comparison, Group, Value, badness
+from reporter.metrics.methods import MIN_CLASS_ROWS, actual, smaller_side
+from reporter.metrics.sums import Grouping, Sums
+from reporter.results import Comparison, Gap, Group, GroupInfo, SliceInfo, Value, badness
 from reporter.stats.intervals import critical
 from reporter.stats.paired import detectable, holm
 
@@ -33,6 +33,11 @@ class Sizes:
     classes: Array
     rarest: Array  # the rows of the smaller class
 
+    @classmethod
+    def of(cls, sums: Sums) -> "Sizes":
+        classes = actual(sums.unweighted)[0] if sums.problem.classes else np.zeros((len(sums.rows), 0))
+        return cls(sums.rows, classes, smaller_side(classes, sums.rows, sums.problem.task))
+
     def small(self, metric: Metric) -> Array:
         return np.asarray((self.rows < MIN_GROUP_ROWS) | (metric.rests_on_classes & (self.rarest < MIN_CLASS_ROWS)))
 
@@ -49,6 +54,7 @@ class Tables:
     confidence: float
     metrics: list[Value] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
+    slices: list[SliceInfo] = field(default_factory=list)
     # The comparisons that are adjusted together, each with its standard error, degrees of freedom and direction.
     families: dict[Any, list[tuple[Comparison, float, float, float]]] = field(default_factory=lambda: defaultdict(list))
     seen: set[Any] = field(default_factory=set)
@@ -152,19 +158,35 @@ class Tables:
         self,
         model: int,
         metric: Metric,
-        own: Measured,
-        other: Measured,
-        cell: Any,
+        group: Group,
         sizes: Sizes,
-        p: float,
-        adjusted: float,
+        measured: dict[int, Measurements],
+        p_values: tuple[float, float],
     ) -> None:
         """A group that the search found. Only its test on rows kept out of the search is free of selection."""
-        if (badness(own.value, metric.better) > badness(other.value, metric.better))[cell[:2]]:
-            self._add_comparisons(model, metric, own, other, [cell], "found", sizes)
-            self.comparisons[-1].update(
-                {"p_value": p, "p_adjusted": adjusted, "verdict": "worse", "test": "held-out half", "reason": None}
-            )
+        own, other, column = measured[model][metric.id], measured[self.baseline][metric.id], metric.column(self.problem)
+        if badness(own.value[0, column], metric.better) > badness(other.value[0, column], metric.better):
+            self._add_comparisons(model, metric, own, other, [(0, column, None, group, 0)], "found", sizes)
+            row = self.comparisons[-1]
+            row["p_value"], row["p_adjusted"] = p_values
+            row.update({"verdict": "worse", "test": "held-out half", "reason": None})
+
+    def add_slice(self, grouping: Grouping, sizes: Sizes, metric: Metric, measured: dict[int, Measurements]) -> None:
+        """The groups, and each model's gap between its best and worst on `metric`."""
+        small, slices = sizes.small(metric), [group or {} for group in grouping.groups]
+        rarest = [int(rows) if self.problem.classes else None for rows in sizes.rarest]
+        groups = [
+            GroupInfo(slice=own, rows=int(sizes.rows[g]), rarest=rarest[g], small=bool(small[g]))
+            for g, own in enumerate(slices)
+        ]
+        gaps = []
+        for model, own in ((model, own[metric.id]) for model, own in measured.items() if metric.id in own):
+            ranked = np.where(small, np.nan, badness(own.value[:, metric.column(self.problem)], metric.better))
+            if np.isfinite(ranked).sum() > 1:
+                best, worst = np.nanargmin(ranked), np.nanargmax(ranked)
+                gap = float(ranked[worst] - ranked[best])
+                gaps.append(Gap(model=self.names[model], best=slices[best], worst=slices[worst], gap=gap))
+        self.slices.append(SliceInfo(kind=grouping.kind, columns=grouping.columns, groups=groups, gaps=gaps))
 
     def judge(self) -> None:
         """A metric's comparisons form four families: overall, by class, by slice, and by class and slice."""

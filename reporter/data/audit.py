@@ -27,17 +27,14 @@ def settle_join(sources: list[Source]) -> None:
         if having and len(source.roles.id) != len(having[0].roles.id):
             raise InputError(
                 f"{source.name}: none of its columns ({quoted(source.names)}) is known as the id, but "
-                f"{having[0].name} has "
-                f"{quoted(having[0].roles.id)}. "
-                "Name it in this file's `columns: {id: NAME}`, or set `columns: {id: []}` "
-                "if all files have the same row order."
+                f"{having[0].name} has {quoted(having[0].roles.id)}. Name it in this file's `columns: {{id: NAME}}`, "
+                "or set `columns: {id: []}` if all files have the same row order."
             )
         if not having and sum(source.rows) != sum(sources[0].rows):
             raise InputError(
                 f"{source.name} has {count(sum(source.rows), 'row')} and {sources[0].name} has "
-                f"{sum(sources[0].rows):,}. "
-                "Without an id, rows are matched by their order, so none may be missing. Name the id: "
-                "`columns: {id: NAME}`."
+                f"{sum(sources[0].rows):,}. Without an id, rows are matched by their order, so none may be missing. "
+                "Name the id: `columns: {id: NAME}`."
             )
 
 
@@ -52,9 +49,8 @@ def refuse_disagreement(audit: Audit, sources: list[Source], problem: Problem) -
             name = other_field.columns[0]
             raise InputError(
                 f"{sources[other].name}: its column {quote(name)} holds the same values as in {sources[at].name} in "
-                "another "
-                f"order, so matching rows by order would be wrong. If it is the id, set `columns: {{id: '{name}'}}`; "
-                "if the order is right, `columns: {id: []}`."
+                "another order, so matching rows by order would be wrong. If it is the id, set "
+                f"`columns: {{id: '{name}'}}`; if the order is right, `columns: {{id: []}}`."
             )
         if field.role in NOUNS:
             if field.role == "actual" and problem.task in ("binary", "multiclass"):

@@ -95,7 +95,7 @@ class Encoder:
         if field.role == "fold" or (field.role == "slice" and kind):
             column = pc.utf8_slice_codeunits(cells.as_text(column), 0, 7) if "months" in kind else column
             return self._groups(column, keep_empty=field.role == "slice")
-        if field.role == "time" and (kind or source.options.date_format):
+        if field.role == "time" and source.dated:
             return dates.seconds(column, source.options.date_format)
         if field.role in ("actual", "predicted") and self.plan.problem.task != "regression":
             return self._codes(column, self.plan.codes[self.at, name])

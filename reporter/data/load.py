@@ -37,7 +37,6 @@ class Loaded:
     left_out: int
     test_set: str
     shared: dict[str, list[str]]  # the columns that hold weight, cluster, fold and time
-    dated: bool  # whether the time column holds dates
     searchable: list[str]
 
     @property
@@ -52,23 +51,32 @@ class Loaded:
         return (named or [name for name in folds if name in ids] or folds[:-1])[: len(folds) - 1]
 
 
-def load(project: Project, engine: Engine) -> Loaded:
-    config = project.config
+def _encoded(project: Project, engine: Engine) -> tuple[list[Source], Plan, list[Parts[Any]]]:
+    """Each source as checked numbers and codes, split so that a row is in the same part in all of them."""
     sources, pieces = read_sources(project, engine)
     audit.settle_join(sources)
     _cluster_repeats(sources)
     offsets = [Parts[int](engine, [0, *accumulate(source.rows[:-1])]) for source in sources]
     seen = [parts.total(survey, starts, source) for parts, starts, source in zip(pieces, offsets, sources, strict=True)]
     plan = Planner(project, sources, seen).settle()
-    declared = {cut.column for cuts in config.declared_slices for cut in cuts}
+    declared = {cut.column for cuts in project.config.declared_slices for cut in cuts}
     number = -(-max(sum(source.rows) for source in sources) // engine.part_rows) if engine.part_rows else 1
-    tables = []
-    for at, source in enumerate(sources):
-        extras = source.roles.extras.items()
-        source.roles.extras = {name: c for name, c in extras if name in declared or "many" not in seen[at]["slice", c]}
-        encoder = Encoder(source, at, plan, seen[at], [model.settings for model in project.models])
-        tables.append(pieces.pop(0).map(encoder, offsets[at]).regroup(number, split, concatenate))
+    tables: list[Parts[Any]] = []
+    for source, own, starts in zip(sources, seen, offsets, strict=True):
+        roles = source.roles
+        roles.extras = {
+            name: c for name, c in roles.extras.items() if name in declared or "many" not in own["slice", c]
+        }
+        source.dated = any(source.options.date_format or own["time", name] for name in roles.shared.get("time", []))
+        encoder = Encoder(source, len(tables), plan, own, [model.settings for model in project.models])
+        tables.append(pieces.pop(0).map(encoder, starts).regroup(number, split, concatenate))
         pa.default_memory_pool().release_unused()
+    return sources, plan, tables
+
+
+def load(project: Project, engine: Engine) -> Loaded:
+    config = project.config
+    sources, plan, tables = _encoded(project, engine)
     joined = tables[0].map(align, sources, *tables[1:])
     del tables
     found = joined.total(attrgetter("audit"))
@@ -96,7 +104,7 @@ def load(project: Project, engine: Engine) -> Loaded:
         thresholds.append(predictions.find_threshold(parts, model, settings[model], own, plan.problem))
     unsteady = {key[1] for key in found if key[0] == "differ"}
     sliceable = dict.fromkeys(name for source in sources for name in source.roles.extras)
-    timed = [(s, at) for at, s in enumerate(sources) if "time" in s.roles.shared]
+    nameless = (entry[0] for key, entry in found.items() if key[0] == "empty" and key[2] in sources[key[1]].roles.id)
     return Loaded(
         parts=parts.map(predictions.apply_thresholds, thresholds, plan.problem),
         plan=plan,
@@ -106,12 +114,9 @@ def load(project: Project, engine: Engine) -> Loaded:
         predicted_rows=[found["predicted", model] for model in range(len(outputs))],
         known_rows=found["actual",],
         rows=rows,
-        left_out=listed
-        - rows
-        + max((v[0] for k, v in found.items() if k[0] == "empty" and k[2] in sources[k[1]].roles.id), default=0),
+        left_out=listed - rows + max(nameless, default=0),
         test_set=f"{test_set:016x}",
         shared=shared,
-        dated=any(s.options.date_format or seen[at]["time", s.roles.shared["time"][0]] for s, at in timed[:1]),
         searchable=[name for name in sliceable if Field("slice", (), item=name).key not in unsteady],
     )
 
@@ -182,6 +187,5 @@ def _refuse_wrong_guess(
         name = "'{class}'" if problem.task == "multilabel" else suspects[0]
         raise InputError(
             f"{source.name}: {quote(suspects[0])} is named like the actual values and equals them, so the file looks "
-            "like a "
-            f"copy of the truth. If these really are predictions, set `columns: {{predicted: {name}}}`."
+            f"like a copy of the truth. If these really are predictions, set `columns: {{predicted: {name}}}`."
         )

@@ -222,9 +222,8 @@ class Planner:
         if strays and never and (len(strays) == len(labels) or any(map(is_number, strays))):
             raise InputError(
                 f"{where}: it predicts {quoted(strays, 4)}, which the actual values lack, and never "
-                f"{quoted(never, 4)}. "
-                "The file may use another coding. "
-                "Recode it, or list every label under `classes` if these are classes too."
+                f"{quoted(never, 4)}. The file may use another coding. Recode it, or list every label under `classes` "
+                "if these are classes too."
             )
 
     def _fractions_are_scores(self, at: int, model: int, outputs: Outputs, classes: Classes) -> None:
@@ -257,10 +256,8 @@ class Planner:
         if outputs.score in outputs.guessed and pair and pair[1] != classes.labels[positive]:
             raise InputError(
                 f"{self.sources[at].name}: {quote(outputs.score)} is usually the score of {quote(pair[1])}, but "
-                "`positive` "
-                f"is {quote(pair[0])}. Set `columns: {{score: {outputs.score}}}` if it is the score of "
-                f"{quote(pair[0])}, "
-                f"or else `columns: {{probabilities: {{{pair[1]}: {outputs.score}}}}}`."
+                f"`positive` is {quote(pair[0])}. Set `columns: {{score: {outputs.score}}}` if it is the score of "
+                f"{quote(pair[0])}, or else `columns: {{probabilities: {{{pair[1]}: {outputs.score}}}}}`."
             )
 
     def _multiclass_outputs(self, at: int, outputs: Outputs, classes: Classes) -> None:
@@ -291,9 +288,8 @@ class Planner:
         if None in found or len(found) < len(outputs.probabilities):
             raise InputError(
                 f"{self.sources[at].name}: the probabilities are for {quoted(outputs.probabilities)}, but the classes "
-                "are "
-                f"{quoted(classes.labels)}. "
-                "Correct `classes`, or map each class to its column under `columns.probabilities`."
+                f"are {quoted(classes.labels)}. Correct `classes`, or map each class to its column under "
+                "`columns.probabilities`."
             )
         outputs.probabilities = {label: found[index] for index, label in enumerate(classes.labels) if index in found}
 

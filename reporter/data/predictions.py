@@ -106,15 +106,13 @@ def refuse_wrong_score(data: Parts[Dataset], index: int, outputs: Outputs, probl
     if high_rest > low_flagged >= 0.5 <= low_rest and max(high_flagged, high_rest) <= 1:
         raise InputError(
             f"{name}: {quote(column)} is never below 0.5, and no threshold on it gives the file's labels, so it looks "
-            "like "
-            f"the confidence in the predicted class. If it is, rename it to prediction_score. {keep}"
+            f"like the confidence in the predicted class. If it is, rename it to prediction_score. {keep}"
         )
     if -np.inf < high_flagged < low_rest < np.inf:
         other = problem.classes[1 - problem.positive]
         raise InputError(
             f"{name}: {quote(column)} is lowest where the file predicts {quote(positive)}, so it looks like the score "
-            "of "
-            f"{quote(other)}. If it is, set `columns: {{probabilities: {{{other}: {column}}}}}`. {keep}"
+            f"of {quote(other)}. If it is, set `columns: {{probabilities: {{{other}: {column}}}}}`. {keep}"
         )
     if high_rest > low_flagged and conventions.key(column or "") == conventions.VAGUE_SCORE:
         raise InputError(

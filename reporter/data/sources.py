@@ -49,6 +49,7 @@ class Source:
     names: list[str] = field(default_factory=list)
     numeric: set[str] = field(default_factory=set)
     decimal: str | None = None
+    dated: bool = False  # whether its time column holds dates
     notes: list[str] = field(default_factory=list)
     starts: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # spare columns and their first values
     rows: list[int] = field(default_factory=list)  # of each file

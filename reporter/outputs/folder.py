@@ -66,9 +66,7 @@ def refuse_overwrite(folder: Path, names: Iterable[str], inputs: Iterable[Path])
         real = path.resolve()
         if real.is_dir() and folder.resolve().is_relative_to(real):
             raise InputError(
-                f"{folder}: this lies in {path.name}, whose files are read as data. Choose another folder with --out."
+                f"{folder}: this lies in {path.name}, whose files are read as data. Choose another folder."
             )
-        if any(target.exists() and target.samefile(real) for target in targets):
-            raise InputError(
-                f"{path.name} is an input, and the report would overwrite it. Choose another folder with --out."
-            )
+        if real.exists() and any(target.exists() and target.samefile(real) for target in targets):
+            raise InputError(f"{path.name} is an input, and the report would overwrite it. Choose another folder.")

@@ -114,10 +114,9 @@ def glossary(view: View) -> Iterator[Block]:
         )
         text = (
             "The p-value is how often two equally good models would differ this much by chance, adjusted for the "
-            "number of "
-            f"comparisons. Below {1 - results.confidence:.4g}, the verdict is better or worse. "
-            "Unclear does not mean equal: “could detect” "
-            "is the smallest true difference that would get a verdict four times in five."
+            f"number of comparisons. Below {1 - results.confidence:.4g}, the verdict is better or worse. Unclear does "
+            "not mean equal: “could detect” is the smallest true difference that would get a verdict four times in "
+            "five."
         )
         rows.append([Cell("Verdict and p"), Cell(text, f"Tests of {view.term(view.primary)}: {tests}" * bool(tests))])
     terms = (

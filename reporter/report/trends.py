@@ -43,8 +43,7 @@ def time(view: View) -> Iterator[Block]:
         }
         yield Figure(
             f"{view.title(view.primary)} in {len(groups)} consecutive periods of the test set, with {view.level} "
-            "intervals where "
-            "a period can give one. A steady rise or fall suggests drift.",
+            "intervals where a period can give one. A steady rise or fall suggests drift.",
             [_trend(view, "End of period", labels, estimates)],
             view.legend(view.featured),
         )
