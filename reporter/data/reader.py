@@ -118,11 +118,10 @@ class Reader(ABC):
             is_label = any(word in texts for other, texts in self.head.items() if other != name)
             if not len(rows) or not others or is_label:
                 continue
-            odd_one_out = all(cells.as_number(text, ".") is not None for text in others) or len(set(others)) == len(
-                others
-            )
-            closing = len(rows) == 1 and rows[0] >= len(column) - TAIL_ROWS and "total" in fold(word)
-            if odd_one_out or closing or any(self._is_sum(values, rows[0]) for values in table.values()):
+            numbered = all(cells.as_number(text, ".") is not None for text in others)
+            unique = len(rows) == 1 and ("total" in fold(word) or len(set(others)) == len(others))
+            closing = unique and rows[0] >= len(column) - TAIL_ROWS
+            if numbered or closing or any(self._is_sum(values, rows[0]) for values in table.values()):
                 raise self.error(
                     f"this is a totals row ({quote(word)}), not a prediction. Remove it.", self.place(int(rows[0]))
                 )

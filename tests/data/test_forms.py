@@ -244,6 +244,10 @@ def test_periods_and_intervals_name_their_groups(work):
     assert binned.value("model", "accuracy", group={"band": "(0, 4]"}) == 3 / 4
 
 
+def test_a_word_among_words_is_no_totals_row(work):
+    assert work.build(a="word,y_true,y_pred\nmean,1,0\n" + "".join(f"w{k},{k % 2},1\n" for k in range(20))).rows == 21
+
+
 def test_a_category_called_average_is_no_totals_row(work):
     assert work.build(a="y_true,y_pred\ngood,good\nbad,good\nbad,bad\naverage,bad\n").rows == 4
 

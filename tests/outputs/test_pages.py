@@ -46,7 +46,7 @@ def test_html_in_a_browser(work, browser, shape):
     (path,) = SHAPES[shape]().save(work.folder, "html")
     page, noise = browser.new_page(), []
     for event in ("console", "pageerror", "dialog"):
-        page.on(event, noise.append)
+        page.on(event, lambda found: noise.append(found))
     page.on("request", lambda request: request.url.startswith(("data:", path.as_uri())) or noise.append(request.url))
     page.goto(path.as_uri())
     for width in (1280, 360):
