@@ -23,6 +23,13 @@ $(VENV)/.product: pyproject.toml
 	$(VENV)/bin/pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.product
-	$(VENV)/bin/pip install --quiet --editable '.[$*]'
+# s3fs pins botocore and moto does not. Given both at once, pip searches their releases for many minutes.
+$(VENV)/.test: $(VENV)/.product
+	$(VENV)/bin/pip install --quiet --editable '.[remote]'
+	$(VENV)/bin/pip freeze | grep botocore > $(VENV)/botocore.txt
+	$(VENV)/bin/pip install --quiet --constraint $(VENV)/botocore.txt --editable '.[test]'
+	touch $@
+
+$(VENV)/.lint: $(VENV)/.product
+	$(VENV)/bin/pip install --quiet --editable '.[lint]'
 	touch $@
