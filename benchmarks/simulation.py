@@ -1,8 +1,8 @@
 """Do intervals cover, do equal models stay unclear, and is a real difference found? Prints Markdown tables.
 
-    python -m benchmarks.simulation [coverage] [verdicts] [search] [--trials N]
+    python -m benchmarks.simulation [coverage] [larger] [verdicts] [search] [--trials N]
 
-Every trial goes through `reporter.evaluate`. True values are the metrics of 4 million independent rows.
+Every trial goes through `reporter.evaluate`. True values are exact, or those of 4 million independent rows.
 """
 
 import argparse
@@ -38,7 +38,9 @@ def generator(*key):
 @cache
 def true_values(name, level, rows=4_000_000):
     results = reporter.evaluate(**arguments(WORLDS[name], Rows("independent", rows, generator(name)), [level]))
-    return {(row["metric"], row["class"]): row["value"] for row in results.metrics}
+    values = {(row["metric"], row["class"]): row["value"] for row in results.metrics}
+    exact = WORLDS[name].exact(level) if WORLDS[name].task == "regression" else {}
+    return values | {(metric, None): value for metric, value in exact.items()}
 
 
 def coverage(name, design, rows, trials, true_rows=4_000_000):
@@ -162,7 +164,7 @@ def search_table(pool, trials):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["coverage", "larger", "verdicts", "search"])
+    parser.add_argument("parts", nargs="*", default=["coverage", "verdicts", "search"])
     parser.add_argument("--trials", type=int, default=2000)
     args = parser.parse_args()
     with ProcessPoolExecutor() as pool:

@@ -54,11 +54,20 @@ class Regression:
     task = "regression"
     levels = (1.0,)
 
+    @property
+    def shape(self):
+        return {"laplace": stats.laplace, "t5": stats.t(5), "t3": stats.t(3)}.get(self.errors, stats.norm)
+
+    def exact(self, skill):
+        """With heavy tails, even millions of rows are far from the true squared error."""
+        mse = 0.5**2 + (4 / skill) ** 2 * self.shape.var()
+        values = {"mse": mse, "rmse": np.sqrt(mse), "r2": 1 - mse / stats.lognorm(0.25, scale=50).var()}
+        return {} if self.errors == "whole" else values
+
     def draw(self, rows, skills):
         """The actual values and each model's columns. A higher skill is a better model."""
         actual, shared = 50 * np.exp(0.25 * rows.normal()), rows.normal()
-        shape = {"laplace": stats.laplace, "t5": stats.t(5), "t3": stats.t(3)}.get(self.errors, stats.norm)
-        errors = [0.5 + 4 / skill * shape.ppf(special.ndtr(own_noise(rows, shared))) for skill in skills]
+        errors = [0.5 + 4 / skill * self.shape.ppf(special.ndtr(own_noise(rows, shared))) for skill in skills]
         if self.errors == "whole":
             actual, errors = actual.round(), [error.round() for error in errors]
         return actual, [{"y_pred": actual - error} for error in errors]

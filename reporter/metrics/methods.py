@@ -16,6 +16,7 @@ MIN_UNITS = 5
 MIN_CLASS_ROWS = 10
 MIN_TAIL_DF = 4
 MAX_TAIL_ERROR = 0.35
+SKEW_LOW, SKEW_HIGH = 0.75, 2.3  # chosen by simulation, on squared errors from normal to t(3)
 PRIOR_ROWS = 10
 RARE_CLASS = f"it rests on classes with fewer than {MIN_CLASS_ROWS} rows or predictions"
 
@@ -132,13 +133,19 @@ def signed_mean(estimate: Estimate) -> Interval:
 
 
 def positive_mean(estimate: Estimate) -> Interval:
-    """For a mean of losses: a t interval on the log scale, with fewer degrees of freedom for heavier tails."""
+    """For a mean of losses: a t interval on the log scale, with fewer degrees of freedom for heavier tails.
+
+    A test set tends to miss the largest losses, so both ends also move up with the skew that it does show.
+    """
     spread = estimate.spread
-    error = spread.error / estimate.value
-    factor = np.exp(intervals.critical(estimate.sums.context.confidence, spread.tail_df) * error)
+    error, skew = spread.error / estimate.value, spread.skew.clip(0)
+    t = intervals.critical(estimate.sums.context.confidence, spread.tail_df)
+    normal = intervals.critical(estimate.sums.context.confidence)
+    down, up = t - SKEW_LOW * normal * skew, t + SKEW_HIGH * normal * skew
     carried = (spread.tail_df < MIN_TAIL_DF) & (error > MAX_TAIL_ERROR)
     why = "a few rows carry the sum, so another test set could give a very different value"
-    return Interval(estimate.value / factor, estimate.value * factor, (*_mean_withheld(estimate), (carried, why)))
+    low, high = estimate.value * np.exp(-down * error), estimate.value * np.exp(up * error)
+    return Interval(low, high, (*_mean_withheld(estimate), (carried, why)))
 
 
 def class_loss(estimate: Estimate) -> Interval:

@@ -18,6 +18,7 @@ class Spread:
     variance: Array
     df: Array  # one less than the buckets that hold rows
     tail_df: Array  # fewer, where a few buckets make up the variance
+    skew: Array  # of the estimate, from -1 to 1
     moving: Array  # how many buckets move the estimate at all
     drifting: Array  # the series is too short for its correlation
 
@@ -77,7 +78,14 @@ class Design:
             return np.where(variance > 0, np.where(np.minimum(a, b) > 0, df, 0), np.minimum(a, b))
 
         df, tail_df = pooled(time.df, units.df), pooled(time.tail_df, units.tail_df)
-        return Spread(variance, df, tail_df, np.maximum(time.moving, units.moving), time.drifting)
+        return Spread(
+            variance,
+            df,
+            tail_df,
+            np.maximum(time.skew, units.skew),
+            np.maximum(time.moving, units.moving),
+            time.drifting,
+        )
 
     def _over_time(self, moves: Array, occupied: Array) -> Spread:
         """Batch means, widened for the correlation that is left between batches."""
@@ -95,7 +103,7 @@ class Design:
         length = blocks / batches
         variance /= 1 - 2 * lag * (1 - lag**length) / (length * (1 - lag**2))
         df = np.broadcast_to(batches - 1.0, variance.shape)
-        return Spread(variance, df, np.minimum(df, fine.tail_df), fine.moving, lag > MAX_CORRELATION)
+        return Spread(variance, df, np.minimum(df, fine.tail_df), fine.skew, fine.moving, lag > MAX_CORRELATION)
 
 
 def _jackknife(moves: Array, occupied: Array) -> Spread:
@@ -109,4 +117,5 @@ def _jackknife(moves: Array, occupied: Array) -> Spread:
     second, fourth = squares.sum(0), (squares * squares).sum(0)
     df = np.broadcast_to(count - 1.0, second.shape)
     tail_df = np.fmin(df, 2 * second**2 / np.maximum(fourth - second**2 / count, 0))
-    return Spread(second * size**2 * df / count, df, tail_df, moving, np.zeros(second.shape, bool))
+    skew = np.nan_to_num((squares * centred).sum(0) / second**1.5)
+    return Spread(second * size**2 * df / count, df, tail_df, skew, moving, np.zeros(second.shape, bool))
