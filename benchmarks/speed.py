@@ -172,23 +172,18 @@ def shapes():
 
 def growth():
     def peak(config):
-        return (
-            int(
-                subprocess.check_output(
-                    [sys.executable, "-c", PEAK, *COMMAND, "build", config, "--force", "--format", "html,json"],
-                    stderr=subprocess.DEVNULL,
-                )
-            )
-            // 1024
-        )
+        """Seconds and MB of one run."""
+        command = [sys.executable, "-c", PEAK, *COMMAND, "build", config, "--force", "--format", "html,json"]
+        start, kilobytes = time.perf_counter(), subprocess.check_output(command, stderr=subprocess.DEVNULL)
+        return time.perf_counter() - start, int(kilobytes) // 1024
 
     def rows():
         for task in TASKS:
             configs = [write(f"{task}{size}", tables(task, size * MILLION)) for size in (1, 10)]
-            (a, b), (small, large) = timed(*map(build, configs)), map(peak, configs)
+            (a, small), (b, large) = map(peak, configs)
             yield f"{task}, 1M to 10M rows", f"{a:.1f} to {b:.1f}", b / a, f"{small:,} to {large:,}", large / small
         configs = [write(f"models{number}", tables("binary", 100_000, number)) for number in (10, 100)]
-        (a, b), (small, large) = timed(*map(build, configs)), map(peak, configs)
+        (a, small), (b, large) = map(peak, configs)
         yield (
             "binary, 100,000 rows, 10 to 100 models",
             f"{a:.1f} to {b:.1f}",
@@ -241,6 +236,7 @@ def batch():
             lambda: [build(config, formats)() for config in configs],
             cli("build", *configs, "--force", "--format", formats),
             cli("build", *configs, "--format", formats),
+            runs=1,
         )
         return formats, apart, together, together / apart, unchanged
 
