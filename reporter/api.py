@@ -75,7 +75,7 @@ class Results(results.Results):
 
 def load(path: PathLike) -> Results:
     """Open a results.json."""
-    data = Location(os.fspath(path), os.fspath(path)).read()
+    data = Location(os.fspath(path), os.fspath(path)).read().tobytes()
     return Results(**results.read_stored(results.Results, data, os.fspath(path)).as_dict())
 
 
@@ -147,7 +147,7 @@ def _as_table(data: Any, role: str) -> Any:
         return data.to_frame(role)
     import pyarrow as pa
 
-    from reporter.data.cells import column_of
+    from reporter.data.arrow import column_of
 
     if hasattr(data, "__arrow_c_stream__"):
         stream = pa.chunked_array(data)

@@ -1,11 +1,32 @@
 """NumPy arrays, as they pass between modules."""
 
-from typing import Any
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+T = TypeVar("T")
+U = TypeVar("U")
+BLOCK = 1 << 16
+
+
+def blocks(length: int, size: int = BLOCK) -> list[slice]:
+    """Stretches short enough for the temporary arrays of a calculation to stay in the processor's cache."""
+    return [slice(start, start + size) for start in range(0, length, size)]
+
+
+def each(function: Callable[[T], U], items: Sequence[T], rows: int) -> list[U]:
+    """Map NumPy or Arrow work on `rows` rows, in threads if they are many. The first item's error comes first."""
+    if rows <= BLOCK or len(items) < 2:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        futures = [pool.submit(copy_context().run, function, item) for item in items]  # NumPy's errstate is in there
+        return [future.result() for future in futures]
 
 
 def members(codes: Array, number: int) -> list[Array]:

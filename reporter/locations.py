@@ -12,6 +12,8 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from reporter.errors import InputError, ReporterError
 from reporter.text import did_you_mean, tidy
 
@@ -37,9 +39,13 @@ class Location:
         path = PurePosixPath(self.name)
         return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
-    def read(self) -> bytes:
+    def read(self) -> memoryview:
+        """A copy, so that the hash and the numbers are of the same bytes even if a job rewrites the file."""
         with self._reaching():
-            return self._remote().cat_file(self.address) if self.remote else Path(self.address).read_bytes()
+            if self.remote:
+                return memoryview(self._remote().cat_file(self.address))
+            with open(self.address, "rb") as file:  # NumPy's large arrays fill several times faster than bytes
+                return np.fromfile(file, np.uint8).data if file.seekable() else memoryview(file.read())
 
     def sha256(self) -> str:
         with self._reaching(), self._remote().open(self.address) if self.remote else open(self.address, "rb") as file:

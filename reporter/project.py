@@ -12,11 +12,12 @@ from pydantic import ValidationError
 
 from reporter import yaml_text
 from reporter.config import MAX_MODELS, Config, File, Keys, Model
+from reporter.encoding import decode
 from reporter.errors import InputError
 from reporter.locations import Location, distinct_names, expand, is_url, locate, matches
 from reporter.metrics import CATALOGUE
 from reporter.report import SECTIONS
-from reporter.text import did_you_mean, quote, to_utf8
+from reporter.text import did_you_mean, quote
 from reporter.yaml_text import Document, Place
 
 OTHER_NAMES = {"pr_auc": "average_precision", "auprc": "average_precision", "auc": "roc_auc", "sensitivity": "recall"}
@@ -74,7 +75,7 @@ def read_project(path: Path, settings: Sequence[str] = (), extra_metrics: Iterab
     location = Location(str(path), str(path))
     if location.size() > yaml_text.MAX_BYTES:
         raise InputError(f"{path}: a config has at most {yaml_text.MAX_BYTES:,} bytes. Is this a data file?")
-    document = yaml_text.parse(to_utf8(location.read(), str(path))[0].decode(), str(path))
+    document = yaml_text.parse(decode(location.read(), str(path)), str(path))
     if not isinstance(document.value, dict):
         raise InputError(
             f"{path}: a config holds keys and values, at least `models: [predictions.csv]`. "

@@ -1,4 +1,4 @@
-"""Text as people read it: decoding, names, lists and numbers."""
+"""Text as people read it: names, lists and numbers."""
 
 import difflib
 import math
@@ -7,27 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from reporter.errors import InputError
-
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def to_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes, str]:
-    """The text of a file as UTF-8, and the encoding that it had."""
-    if not encoding and data.isascii() and b"\0" not in data[:4]:  # nothing to decode
-        return data, "ascii"
-    import chardet
-
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = encoding or chardet.detect(data, max_bytes=len(data) + 1, encoding_era=era)["encoding"]
-    if encoding is None:
-        raise InputError(
-            f"{name}: this is not a text file. Save it again as UTF-8, or name its `read: {{encoding: }}`."
-        )
-    try:
-        return data.decode(encoding).lstrip("\ufeff").encode(), encoding
-    except UnicodeError as error:
-        raise InputError(f"{name}: the text is not {encoding} ({error}). Set `read: {{encoding: }}`.") from None
 
 
 def tidy(text: str) -> str:

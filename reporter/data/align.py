@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.arrays import Array, members
-from reporter.data import cells, conventions
+from reporter.data import arrow, conventions
 from reporter.data.encode import ID_SEPARATOR, Field, fields
 from reporter.data.hashing import checksum
 from reporter.data.sources import Source
@@ -38,7 +38,7 @@ class Joined:
 
 def split(table: Any, number: int) -> list[Any]:
     """Rows of one id, or of one row number, land in the same piece in every file."""
-    piece = (cells.to_numpy(table["hash"]) % np.uint64(number)).astype(np.intp)
+    piece = (arrow.to_numpy(table["hash"]) % np.uint64(number)).astype(np.intp)
     return [table.take(rows) for rows in members(piece, number)]
 
 
@@ -124,19 +124,19 @@ def _join_by_id(tables: list[Any], sources: list[Source], audit: Audit) -> list[
 
 def _lookup(wanted: Any, table: Any) -> Array:
     """The row in `table` of each wanted id, or -1. Sorting hashes is several times faster than a hash table of text."""
-    keys, hashes = cells.to_numpy(wanted["hash"]), cells.to_numpy(table["hash"])
+    keys, hashes = arrow.to_numpy(wanted["hash"]), arrow.to_numpy(table["hash"])
     rows = np.full(len(keys), -1)
     if len(hashes):
         key_order, order = np.argsort(keys), np.argsort(hashes)
         rows[key_order] = order[np.searchsorted(hashes[order], keys[key_order]).clip(max=len(order) - 1)]
         rows[hashes[rows] != keys] = -1
     if not pc.all(pc.equal(table[ID].take(pa.array(rows, mask=rows < 0)), wanted[ID]), min_count=0).as_py():
-        return cells.to_numpy(pc.index_in(wanted[ID], cells.single(table[ID])).fill_null(-1))  # two ids share a hash
+        return arrow.to_numpy(pc.index_in(wanted[ID], arrow.single(table[ID])).fill_null(-1))  # two ids share a hash
     return rows
 
 
 def _refuse_repeats(table: Any, source: Source) -> None:
-    hashes = cells.to_numpy(table["hash"])
+    hashes = arrow.to_numpy(table["hash"])
     ordered = np.sort(hashes)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     seen: dict[str, int] = {}
@@ -167,7 +167,7 @@ def _compare(audit: Audit, key: str, at: tuple[int, int], tables: tuple[Any, Any
     a, b = (table[key] for table in tables)
     if key.startswith("witness:"):
         for index, column in zip(at, (a, b), strict=True):
-            audit["checksum", key, index] = checksum(cells.to_numpy(column.drop_null()))
+            audit["checksum", key, index] = checksum(arrow.to_numpy(column.drop_null()))
     if a.equals(b):
         return
     if a.type != b.type or pa.types.is_dictionary(a.type):
@@ -176,7 +176,7 @@ def _compare(audit: Audit, key: str, at: tuple[int, int], tables: tuple[Any, Any
         unequal = pc.greater(pc.abs(pc.subtract(a, b)), pc.multiply(pc.abs(a), FLOAT32_ROUNDING))
     else:
         unequal = pc.not_equal(a, b)
-    if len(rows := np.flatnonzero(cells.to_numpy(unequal.fill_null(False)))):
+    if len(rows := np.flatnonzero(arrow.to_numpy(unequal.fill_null(False)))):
         row = rows[0]
         example = (*(table["position"][row].as_py() for table in tables), a[row].as_py(), b[row].as_py())
         audit["differ", key, *at] = (len(rows), [example])

@@ -1,6 +1,7 @@
 """The names that common tools give their columns, and the label pairs whose positive class is known."""
 
 import re
+from functools import lru_cache
 
 from reporter.text import fold
 
@@ -21,6 +22,7 @@ NAMES = {
         *("probabilities", "probs", "pred_proba", "pred_prob", "predicted_probability"),
     ),
 }
+ROLE_NAMES = frozenset(name for names in NAMES.values() for name in names)
 # Taken only where no name above is present.
 LAST_RESORT = {"actual": ("y", "class")}
 # As often a feature, so it yields to any other sign of what the model wrote.
@@ -53,6 +55,7 @@ REPEAT = re.compile(r"rep(eat|etition|licate)?s?|seed|run|iter(ation)?")
 DERIVED = re.compile(r"(.*_)?(error|err|residual|resid|loss|correct|hit|confidence|logit|rank|decile)s?(_.*)?")
 
 
+@lru_cache(4096)
 def key(name: str) -> str:
     """A column's name as the tables above spell it: "Y True" is y_true."""
     return re.sub(r"[\s-]+", "_", fold(name))
@@ -76,4 +79,4 @@ def is_witness(name: str) -> bool:
 
 
 def is_usual(name: str) -> bool:
-    return any(key(name) in names for names in NAMES.values()) or key(name).startswith(PROBABILITY_PREFIXES)
+    return key(name) in ROLE_NAMES or key(name).startswith(PROBABILITY_PREFIXES)

@@ -8,16 +8,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.data import cells
+from reporter.data import arrow, cells
 from reporter.text import quote
 
 
 def seconds(column: Any, date_format: str | None) -> Any:
     if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
-        values, index = cells.distinct(column)
+        values, index = arrow.distinct(column)
         values = pc.utf8_trim_whitespace(values)
         values = pc.if_else(pc.is_in(pc.ascii_lower(values), pa.array(["", "nat", *cells.NULL_WORDS])), None, values)
-        with cells.by_row(index):
+        with arrow.by_row(index):
             column = _parse(values, date_format).take(index)
     microseconds = column.cast(pa.timestamp("us", getattr(column.type, "tz", None)), safe=False).cast(pa.int64())
     return pc.divide(microseconds.cast(pa.float64(), safe=False), 1e6)

@@ -1,5 +1,6 @@
 """CSV, TSV and other separated text. Arrow parses regular files; the csv module takes the rest and finds lines."""
 
+import codecs
 import csv
 import io
 import re
@@ -9,24 +10,27 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from reporter.data import cells
 from reporter.data.grid import TITLE_ROWS, Row, find_header, width
 from reporter.data.reader import HEAD_ROWS, TAIL_ROWS, Reader, Request
-from reporter.text import count, quote, to_utf8
+from reporter.data.regular import Irregular, RegularText
+from reporter.encoding import decode, encoding_of
+from reporter.text import count, quote
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
-CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 class Delimited(Reader):
-    def __init__(self, data: bytes, request: Request) -> None:
+    def __init__(self, data: memoryview, request: Request) -> None:
         super().__init__(request)
         options = request.options
         csv.field_size_limit(2**31 - 1)
-        self.data, encoding = to_utf8(data, request.name, options.encoding)
+        encoding = options.encoding or encoding_of(data) or ""
+        if encoding.lower() in ("ascii", "utf-8", "utf-8-sig") and not options.encoding:  # the parsers check it
+            self.data = data[3:] if bytes(data[:3]) == codecs.BOM_UTF8 else data
+        else:
+            self.data = memoryview(decode(data, request.name, encoding).encode())
         self.separator = options.separator or self._find_separator()
         rows = list(islice(self._rows(self.separator, options.skip_rows or 0), TITLE_ROWS + HEAD_ROWS))
         if not rows:
@@ -50,7 +54,7 @@ class Delimited(Reader):
         )
 
     def _lines(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline="")
+        return io.TextIOWrapper(pa.BufferReader(self.data), encoding="utf-8", errors="replace", newline="")
 
     def _rows(self, separator: str, skip: int) -> Iterator[Row]:
         """The rows that hold anything, each with the line that it starts on."""
@@ -71,7 +75,7 @@ class Delimited(Reader):
 
     def _find_separator(self) -> str:
         """The one that shows the most known column names, then the one that gives an even table."""
-        start = self.data[:200_000]
+        start = self.data[:200_000].tobytes()
         return max((sign for sign in SEPARATORS if sign == "\t" or sign.encode() in start), key=self._merit)
 
     def _merit(self, separator: str) -> tuple[int, bool, float, bool]:
@@ -115,58 +119,24 @@ class Delimited(Reader):
             return [
                 pa.array([r[i] if i < len(r) else "" for r in self.first_rows[:rows]], pa.string()) for i in indices
             ]
-        for typed in dict.fromkeys([frozenset(numeric), frozenset[str]()]):
-            with suppress(pa.ArrowInvalid):
-                return self._parse_regular(names, typed)
+        size = max(len(self.first_rows[0]) if self.first_rows else 0, self.least)
+        header = [*self.names, *(f"\0{index}" for index in range(size))][:size]
+        body = self.data[sum(len(line.encode()) for line in islice(self._lines(), self.skip)) :]
+        with suppress(Irregular):
+            table = RegularText(body, header, self.separator, self.decimal or ".").read(
+                [*names, *header[len(self.names) :]], numeric
+            )
+            if all(column.null_count == len(column) for column in table[len(names) :]):  # a trailing separator
+                return table[: len(names)]
         return self._parse_irregular(indices)
-
-    def _parse_regular(self, names: Sequence[str], numeric: Collection[str]) -> list[Any]:
-        """Raises ArrowInvalid for a file that needs the slower parser."""
-        has_quotes = b'"' in self.data
-        if has_quotes and (self.data.count(b'"') % 2 or f'{self.separator} "'.encode() in self.data):
-            raise pa.ArrowInvalid
-        if self.data[-20:].rstrip().endswith(b"```"):
-            raise pa.ArrowInvalid
-        size = len(self.first_rows[0]) if self.first_rows else 0
-        spare = [f"\0{index}" for index in range(len(self.names), size)]
-        start = sum(len(line.encode()) for line in islice(self._lines(), self.skip))
-        header = [*self.names, *spare][: max(size, self.least)]
-        if not set(names) <= set(header):
-            raise pa.ArrowInvalid
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(self.data)[start:],
-            pyarrow.csv.ReadOptions(column_names=header, block_size=1 << 21),
-            pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=has_quotes),
-            pyarrow.csv.ConvertOptions(
-                include_columns=[*names, *spare],
-                column_types={
-                    name: pa.float64() if name in numeric else CODED if self.repeats(name) else pa.string()
-                    for name in [*names, *spare]
-                },
-                decimal_point=self.decimal or ".",
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-        if has_quotes and self.data.count(b"\n", start) > len(table) + 1:  # cells with line breaks need a closer look
-            raise pa.ArrowInvalid
-        columns = [table[name] for name in names]
-        blank = (
-            c.null_count or (cells.is_text(c) and pc.any(pc.ascii_is_space(cells.spellings(c))).as_py())
-            for c in reversed(columns)
-        )
-        if all(blank) or any(table[name].null_count < len(table) for name in spare):
-            raise pa.ArrowInvalid
-        return columns
 
     def _parse_irregular(self, indices: list[int]) -> list[Any]:
         columns: list[list[str | None]] = [[] for _ in indices]
         most = len(self.names)
-        lines = list(self._lines())
+        lines = list(io.StringIO(decode(self.data, self.request.name, "utf-8"), newline=""))
         for line, found in self._rows(self.separator, self.skip):
             row = list(found)
-            if '"' in lines[line - 1] and (end := self._end_line((line, row))) > line:
+            if '"' in lines[line - 1] and ((end := self._end_line((line, row))) > line or line == len(lines)):
                 self._refuse_stray_quote(lines[line - 1 : end], row, line)
             if len(row) != most:
                 if len(row) < self.least or width(row) > most:
@@ -197,6 +167,6 @@ class Delimited(Reader):
         return f"line {next(islice(self._rows(self.separator, self.skip), row, None))[0]}"
 
     def last_rows(self) -> Sequence[Sequence[str]]:
-        lines = self.data[-20_000:].decode(errors="ignore").splitlines()
+        lines = str(self.data[-20_000:], "utf-8", "ignore").splitlines()
         filled = [line for line in lines if line.strip(f' "{self.separator}')][-TAIL_ROWS:]
         return [next(csv.reader([line], delimiter=self.separator, skipinitialspace=True)) for line in filled]

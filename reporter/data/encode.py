@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.arrays import Array
+from reporter.arrays import Array, each
 from reporter.config import MAX_GROUPS, Model
-from reporter.data import cells, conventions, dates
+from reporter.data import arrow, cells, conventions, dates
 from reporter.data.cells import CellError
 from reporter.data.classes import present
 from reporter.data.hashing import hash_text, mix
+from reporter.data.ids import ids
+from reporter.data.numbers import numbers
 from reporter.data.plan import Plan
 from reporter.data.sources import Piece, Source
 from reporter.data.survey import Seen, blaming, spread
@@ -70,30 +72,31 @@ class Encoder:
             with blaming(self.source, offset, name):
                 raw |= {f"{name}[{k}]": entry for k, entry in enumerate(spread(raw[name]))}
         position = np.arange(offset, offset + piece.rows)
-        table = {"position": pa.array(position)}
-        for field in fields(self.source):
+
+        def encode(field: Field) -> dict[str, Any]:
             with blaming(self.source, offset, field.columns[0]):
                 columns = [raw[name] if piece.rows else pa.array([], pa.string()) for name in field.columns]
-                table[field.key] = cells.single(self._encode(field, columns))
+                column = arrow.single(self._encode(field, columns))
+            return {field.key: column} | ({"hash": pa.array(hash_text(column))} if field.role == "id" else {})
+
+        table = {"position": pa.array(position)}
+        for encoded in each(encode, list(fields(self.source)), piece.rows):
+            table |= encoded
         for model in self.source.roles.models:
             self._check_model(table, model, offset)
-        if (ids := table.get(Field("id", ()).key)) is None:
-            table["hash"] = pa.array(mix(position))
-        else:
-            table["hash"] = pa.array(hash_text(ids))
-        return pa.table(table)
+        return pa.table(table if "hash" in table else table | {"hash": pa.array(mix(position))})
 
     def _encode(self, field: Field, columns: list[Any]) -> Any:
         source, column, name = self.source, columns[0], field.columns[0]
         kind = self.seen.get((field.role, name), set())
         if field.role in ("id", "cluster", "witness"):
             if field.role == "witness" and pa.types.is_floating(column.type):
-                columns = [cells.as_text(column)]
-            parts = [cells.ids(part, source.decimal) for part in columns]
+                columns = [arrow.as_text(column)]
+            parts = [ids(part, source.decimal) for part in columns]
             text = pc.binary_join_element_wise(*parts, ID_SEPARATOR) if len(parts) > 1 else parts[0]
-            return text if field.role == "id" else pa.array(hash_text(text), mask=cells.to_numpy(text.is_null()))
+            return text if field.role == "id" else pa.array(hash_text(text), mask=arrow.to_numpy(text.is_null()))
         if field.role == "fold" or (field.role == "slice" and kind):
-            column = pc.utf8_slice_codeunits(cells.as_text(column), 0, 7) if "months" in kind else column
+            column = pc.utf8_slice_codeunits(arrow.as_text(column), 0, 7) if "months" in kind else column
             return self._groups(column, keep_empty=field.role == "slice")
         if field.role == "time" and source.dated:
             return dates.seconds(column, source.options.date_format)
@@ -101,8 +104,8 @@ class Encoder:
             return self._codes(column, self.plan.codes[self.at, name])
         has_limits = field.role == "slice" or (field.model is not None and self.models[field.model].threshold)
         if has_limits and column.type == pa.float32():
-            column = cells.as_text(column)  # widened directly, 0.7 would fall just short of a limit of 0.7
-        values = cells.numbers(column, source.decimal, stated=bool(source.options.decimal))
+            column = arrow.as_text(column)  # widened directly, 0.7 would fall just short of a limit of 0.7
+        values = numbers(column, source.decimal, stated=bool(source.options.decimal))
         if field.role == "weight":
             _refuse_outside(values, 0, np.inf, "a weight cannot be negative. Correct the cell.")
         if field.role == "score" and self.models[field.model or 0].scale == "probability":
@@ -115,14 +118,14 @@ class Encoder:
         return values
 
     def _groups(self, column: Any, keep_empty: bool) -> Any:
-        values, index = cells.distinct(column)
+        values, index = arrow.distinct(column)
         if len(values) > MAX_GROUPS:
             raise CellError(
                 0,
                 f"it has {len(values):,} distinct values, and the limit is {MAX_GROUPS:,} groups. "
                 "Choose a coarser column.",
             )
-        labels = cells.labels_of(values, self.source.decimal)
+        labels = arrow.labels_of(values, self.source.decimal)
         usable = present(labels)
         labels = [label if label in usable else "" for label in labels]
         names = {label: code for code, label in enumerate(dict.fromkeys(labels))}
@@ -130,15 +133,15 @@ class Encoder:
         return pa.DictionaryArray.from_arrays(codes.take(index), pa.array(list(names), pa.string()))
 
     def _codes(self, column: Any, codes: dict[str, int | None]) -> Any:
-        values, index = cells.distinct(column)
-        labels = cells.labels_of(values, self.source.decimal)
+        values, index = arrow.distinct(column)
+        labels = arrow.labels_of(values, self.source.decimal)
         for position, label in enumerate(labels):
             if label not in codes:
                 problem = self.plan.problem
                 fix = f"is none of the classes {quoted(problem.classes)}. Correct the cell, or list all the `classes`."
                 if problem.task == "multilabel" or cells.SPREADSHEET_ERROR.fullmatch(label):
                     fix = f"is not {'0 or 1' if problem.task == 'multilabel' else 'a label'}. Correct the cell."
-                raise CellError(cells.first(pc.equal(index, position)), f"{quote(label)} {fix}")
+                raise CellError(arrow.first(pc.equal(index, position)), f"{quote(label)} {fix}")
         return pa.array([codes[label] for label in labels], pa.int32()).take(index)
 
     def _check_model(self, table: dict[str, Any], model: int, offset: int) -> None:
@@ -147,17 +150,17 @@ class Encoder:
         task = self.plan.problem.task
         with blaming(self.source, offset, (scores or own)[0].columns[0]):
             if len(scores) > 1 and task != "multilabel" and self.models[model].scale == "probability":
-                _refuse_bad_sums([cells.to_numpy(table[field.key]) for field in scores])
+                _refuse_bad_sums([arrow.to_numpy(table[field.key]) for field in scores])
             if task in ("regression", "multiclass") and self.source.roles.actual and own[0].role == "predicted":
                 columns = [table[key] for key in (Field("actual", ()).key, own[0].key)]
                 if task == "multiclass":
                     amounts = pa.array([cells.as_number(label) for label in self.plan.problem.labels], pa.float64())
                     columns = [amounts.take(column) for column in columns]
-                _refuse_sum_row([cells.to_numpy(column) for column in columns])
+                _refuse_sum_row([arrow.to_numpy(column) for column in columns])
 
 
 def _refuse_outside(values: Any, low: float, high: float, problem: str) -> None:
-    array = cells.to_numpy(values)
+    array = arrow.to_numpy(values)
     if (outside := (array < low) | (array > high)).any():
         raise CellError(int(outside.argmax()), f"found {array[outside.argmax()]:.10g}, but {problem}")
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from reporter.arrays import Array
+from reporter.arrays import Array, blocks
+from reporter.data.arrow import text_bytes
 
 MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
@@ -22,19 +23,29 @@ def mix(values: Array) -> Array:
 
 def hash_text(text: Any) -> Array:
     """Hash an Arrow string array, eight bytes at a time."""
-    if not len(text):
-        return np.zeros(0, np.uint64)
-    offsets = np.frombuffer(text.buffers()[1], np.int32)[text.offset : text.offset + len(text) + 1]
-    data = np.concatenate([np.frombuffer(text.buffers()[2] or b"", np.uint8), np.zeros(8, np.uint8)])
+    hashes = np.empty(len(text), np.uint64)
+    for rows in blocks(len(text)):
+        hashes[rows] = _hash_block(*text_bytes(text[rows]))
+    return hashes
+
+
+def _hash_block(data: Array, ends: Array) -> Array:
+    data = np.concatenate([data, np.zeros(8, np.uint8)])
     words: Array = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    starts, left = offsets[:-1].astype(np.intp), np.diff(offsets)
-    hashes = mix(words[starts] & MASKS.take(left, mode="clip"))
-    rows = np.flatnonzero(left > 8)
-    starts, left = starts[rows] + 8, left[rows] - 8
-    while len(rows):
-        hashes[rows] = mix(hashes[rows] ^ (words[starts] & MASKS.take(left, mode="clip")))
-        longer = left > 8
-        rows, starts, left = rows[longer], starts[longer] + 8, left[longer] - 8
+
+    def absorb(hashes: Array | int, starts: Array, left: Array) -> Array:
+        return mix(words[starts] & MASKS.take(left, mode="clip") ^ hashes)
+
+    starts = ends[:-1].astype(np.intp)
+    left = ends[1:] - starts
+    hashes = absorb(0, starts, left)
+    rows: Array | slice = slice(None)
+    while (longer := left > 8).any():
+        if not longer.all():
+            rows = np.flatnonzero(longer) if isinstance(rows, slice) else rows[longer]
+            starts, left = starts[longer], left[longer]
+        starts, left = starts + 8, left - 8
+        hashes[rows] = absorb(hashes[rows], starts, left)
     return hashes
 
 

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from reporter.arrays import blocks
 from reporter.config import Model
-from reporter.data import audit, cells, conventions, predictions
+from reporter.data import arrow, audit, conventions, predictions
 from reporter.data.align import ID, Joined, align, concatenate, split
 from reporter.data.encode import Encoder, Field
 from reporter.data.hashing import checksum, hash_text, mix
 from reporter.data.plan import Plan, Planner
 from reporter.data.roles import Outputs
 from reporter.data.sources import Source, read_sources
-from reporter.data.survey import survey
+from reporter.data.survey import condense, survey
 from reporter.dataset import Categories, Dataset, Problem
 from reporter.errors import InputError
 from reporter.parts import Engine, Parts
@@ -56,6 +57,7 @@ def _encoded(project: Project, engine: Engine) -> tuple[list[Source], Plan, list
     sources, pieces = read_sources(project, engine)
     audit.settle_join(sources)
     _cluster_repeats(sources)
+    pieces = [pieces.pop(0).map(condense) for _ in sources]
     offsets = [Parts[int](engine, [0, *accumulate(source.rows[:-1])]) for source in sources]
     seen = [parts.total(survey, starts, source) for parts, starts, source in zip(pieces, offsets, sources, strict=True)]
     plan = Planner(project, sources, seen).settle()
@@ -136,13 +138,13 @@ def _dataset(
 ) -> Dataset:
     def arrays(role: str, model: int | None = None) -> list[Any]:
         prefix = f"{role}:{model}:"
-        return [cells.to_numpy(column) for key, column in joined.columns.items() if key.startswith(prefix)]
+        return [arrow.to_numpy(column) for key, column in joined.columns.items() if key.startswith(prefix)]
 
     def groups(column: Any) -> Any:
-        column = cells.single(column)
+        column = arrow.single(column)
         if pa.types.is_dictionary(column.type):
-            return Categories(column.dictionary.to_pylist(), cells.to_numpy(column.indices))
-        return cells.to_numpy(column)
+            return Categories(column.dictionary.to_pylist(), arrow.to_numpy(column.indices))
+        return arrow.to_numpy(column)
 
     slices = {key.split(":", 2)[2]: column for key, column in joined.columns.items() if key.startswith("slice:")}
     actual = np.stack(arrays("actual")) == 1 if problem.task == "multilabel" else arrays("actual")[0]
@@ -153,26 +155,27 @@ def _dataset(
             for m in range(len(outputs))
         ],
         weight=next(iter(arrays("weight")), None),
-        unit=next(iter(arrays("cluster")), cells.to_numpy(joined.columns["hash"])),
+        unit=next(iter(arrays("cluster")), arrow.to_numpy(joined.columns["hash"])),
         time=next(iter(arrays("time")), None),
         columns={name: groups(column) for name, column in slices.items()},
         folds=[groups(joined.columns[Field("fold", (), item=k).key]) for k in range(len(folds))],
-        ids=cells.single(joined.columns.get(ID, joined.columns["position"])) if keep_ids else None,
+        ids=arrow.single(joined.columns.get(ID, joined.columns["position"])) if keep_ids else None,
     )
 
 
 def _fingerprint(joined: Joined, problem: Problem) -> int:
     """The same for the same ids and actual values, whatever the order of rows and classes."""
-    hashes = cells.to_numpy(joined.columns["hash"])
+    hashes = arrow.to_numpy(joined.columns["hash"])
     labels = hash_text(pa.array(problem.classes, pa.string()))
     total = 0
     for k, column in enumerate(c for key, c in joined.columns.items() if key.startswith("actual:")):
-        values = cells.to_numpy(column)
-        if problem.task == "regression":
-            bits = values.view(np.uint64)
-        else:
-            bits = labels[k] * values.astype(np.uint64) if problem.task == "multilabel" else labels[values]
-        total += checksum(mix(hashes ^ bits))
+        for rows in blocks(len(hashes)):
+            values = arrow.to_numpy(column[rows])
+            if problem.task == "regression":
+                bits = values.view(np.uint64)
+            else:
+                bits = labels[k] * values.astype(np.uint64) if problem.task == "multilabel" else labels.take(values)
+            total += checksum(mix(hashes[rows] ^ bits))
     return total
 
 

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.config import Read
-from reporter.data import cells
+from reporter.data import arrow, cells
+from reporter.data.numbers import numbers
 from reporter.errors import InputError
 from reporter.text import fold, quote, tidy
 
@@ -68,41 +69,36 @@ class Reader(ABC):
         return {
             name: []
             if pa.types.is_nested(column.type)
-            else [tidy(text or "") for text in cells.as_text(column).to_pylist()]
+            else [tidy(text or "") for text in arrow.as_text(column).to_pylist()]
             for name, column in zip(self.names, columns, strict=True)
         }
-
-    def repeats(self, name: str) -> bool:
-        """Whether a column starts with few distinct values, as labels do."""
-        return len(set(self.head.get(name, ()))) <= HEAD_ROWS / 4
 
     def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> dict[str, Any]:
         """The named columns, once the file is known to hold nothing but rows of data."""
         table = dict(zip(names, self.columns(names, numeric), strict=True))
-        table |= {name: cells.coded(table[name]) for name in names if name not in numeric and self.repeats(name)}
         self._refuse_repeated_header(table)
         self._refuse_totals(table)
         return table
 
     def _refuse_repeated_header(self, table: dict[str, Any]) -> None:
         """A row in which every cell is a column's name, in whatever order or letter case."""
-        if not self.request.options.header or not all(map(cells.is_text, table.values())):
+        if not self.request.options.header or not all(map(arrow.is_text, table.values())):
             return
         header = pa.array([name.lower() for name in table if not cells.NUMBER.fullmatch(name)], pa.string())
 
-        def is_name(column: Any) -> Any:
-            return pc.is_in(pc.utf8_lower(pc.utf8_trim(column, " \ufeff")), header)
+        def is_name(text: Any) -> Any:
+            return pc.is_in(pc.utf8_lower(pc.utf8_trim(text, " \ufeff")), header)
 
         named = [column for name, column in table.items() if not name.startswith("Unnamed: ")]
-        named.sort(key=lambda column: not pa.types.is_dictionary(column.type))
-        if not named or not all(pc.any(is_name(cells.spellings(column))).as_py() for column in named):
+        named.sort(key=arrow.repeats, reverse=True)  # a column of few values is the quickest to clear
+        if not named or not all(pc.any(is_name(arrow.distinct(column)[0])).as_py() for column in named):
             return
-        repeats = reduce(pc.and_, (is_name(cells.as_text(column)) for column in named))
+        repeats = reduce(pc.and_, (is_name(arrow.as_text(column)) for column in named))
         if pc.any(repeats).as_py():
             raise self.error(
                 "the header is repeated here, as when files are pasted together. Remove this line, or put the "
                 "files in a folder and name the folder.",
-                self.place(cells.first(repeats)),
+                self.place(arrow.first(repeats)),
             )
 
     def _refuse_totals(self, table: dict[str, Any]) -> None:
@@ -112,8 +108,8 @@ class Reader(ABC):
             filled = ((name, str(cell)) for name, cell in zip(self.names, row, strict=False) if cell != "")
             starts.add(next(filled, ("", "")))
         for name, word in sorted(start for start in starts if TOTAL.fullmatch(fold(start[1]))):
-            column = pc.utf8_trim_whitespace(cells.as_text(self.columns([name])[0]))
-            rows = np.flatnonzero(cells.to_numpy(pc.equal(column, word.strip()).fill_null(False)))
+            column = pc.utf8_trim_whitespace(arrow.as_text(self.columns([name])[0]))
+            rows = np.flatnonzero(arrow.to_numpy(pc.equal(column, word.strip()).fill_null(False)))
             others = [text for text in self.head[name] if text and not TOTAL.fullmatch(fold(text))]
             is_label = any(word in texts for other, texts in self.head.items() if other != name)
             if not len(rows) or not others or is_label:
@@ -128,7 +124,7 @@ class Reader(ABC):
 
     def _is_sum(self, column: Any, row: int) -> bool:
         try:
-            *above, own = cells.to_numpy(cells.numbers(column[: row + 1], self.decimal))
+            *above, own = arrow.to_numpy(numbers(column[: row + 1], self.decimal))
         except cells.CellError:
             return False
         return bool(above and own > max(above) and np.isclose(own, sum(above), rtol=1e-3))

@@ -12,17 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from reporter.data import cells
+from reporter.data import arrow
 from reporter.data.reader import Reader, Request
-from reporter.text import quote, to_utf8
+from reporter.encoding import decode
+from reporter.text import quote
 
 SHAPES = 'Write one record per row, such as {"id": 1, "y_true": 0, "y_pred": 1}.'
 
 
 class Records(Reader):
-    def __init__(self, data: bytes, request: Request) -> None:
+    def __init__(self, data: memoryview, request: Request) -> None:
         super().__init__(request)
-        self.data = to_utf8(data, request.name, request.options.encoding)[0]
+        self.data = decode(data, request.name, request.options.encoding).encode()
         self.by_line = bool(re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", self.data))
         table = self._parse_regular() or self._parse_irregular()
         self.set_names(list(table))
@@ -68,7 +69,7 @@ class Records(Reader):
         try:
             columns = self._from_layout(value) if isinstance(value, dict) else _from_records(value)
             if len({len(column) for column in columns.values()}) == 1:
-                return {str(name): cells.column_of(column) for name, column in columns.items()}
+                return {str(name): arrow.column_of(column) for name, column in columns.items()}
         except (ValueError, TypeError, AttributeError):
             pass
         raise self.error(f"the JSON is not a table with rows. {SHAPES}")
@@ -95,7 +96,7 @@ class Records(Reader):
         return {"": keys, **{name: list(map(column.get, keys)) for name, column in value.items()}}
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
-        return [cells.plain(self.table[name][:rows]) for name in names]
+        return [arrow.plain(self.table[name][:rows]) for name in names]
 
     def place(self, row: int) -> str:
         line = next(islice(self._lines(), row, None), None) if self.by_line else None

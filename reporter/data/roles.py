@@ -215,7 +215,7 @@ class Finder:
     def _matching(self, prefix: str, suffix: str = "") -> dict[str, str]:
         """The free columns of numbers whose names have this form, by the label in their name."""
         form = re.compile("(.+)".join(re.escape(end).replace("_", "[_ ]") for end in (prefix, suffix)), re.IGNORECASE)
-        reserved = {conventions.CONFIDENCE, *(name for names in conventions.NAMES.values() for name in names)}
+        reserved = {conventions.CONFIDENCE, *conventions.ROLE_NAMES}
         return {
             cells.label(match[1]): name
             for name in self.names

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
@@ -26,6 +26,7 @@ from reporter.text import did_you_mean, fold, quote, quoted
 
 MAX_WITNESSES = 4
 MAX_SEARCHED_COLUMNS = 100
+Opened = tuple[Reader, Future[str] | None]  # a file, and its SHA-256, which is worked out meanwhile
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,16 @@ class Source:
     def is_known(self, name: str) -> bool:
         return conventions.is_usual(name) or conventions.key(name) in self.known
 
-    def open(self, index: int) -> tuple[Reader, bytes | None]:
+    def open(self, index: int) -> Opened:
         file = self.files[index]
         request = Request(file.name, self.options, self.is_known)
-        data = None if file.frame is not None else file.read()
         with damage_reported(file.name):
-            if data is None:
+            if file.frame is not None:
                 return open_frame(file.frame, request), None
-            return open_bytes(data, file.plain_name.suffix.lower(), request), data
+            data, pool = file.read(), ThreadPoolExecutor(1)
+            digest = pool.submit(lambda: hashlib.sha256(data).hexdigest())
+            pool.shutdown(wait=False)
+            return open_bytes(data, file.plain_name.suffix.lower(), request), digest
 
     def place(self, position: int) -> str:
         """The file and line of a row. This reads the file again, so it is for messages only."""
@@ -117,7 +120,7 @@ def read_sources(project: Project, engine: Engine) -> tuple[list[Source], list[P
     return sources, pieces
 
 
-def _read_pieces(source: Source, engine: Engine, first: tuple[Reader, bytes | None] | None) -> Parts[Piece]:
+def _read_pieces(source: Source, engine: Engine, first: Opened | None) -> Parts[Piece]:
     pieces = Parts[int](engine, range(len(source.files))).map(_read_piece, source, first)
     source.rows, source.hashes, starts = pieces.total(_facts, source.roles.actual)
     _check_rows(source, starts)
@@ -188,8 +191,8 @@ def _folder_columns(source: Source, index: int) -> dict[str, str]:
     return {unquote(name): unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for name, value in pairs}
 
 
-def _read_piece(index: int, source: Source, first: tuple[Reader, bytes | None] | None) -> Piece:
-    reader, data = first if first and index == 0 else source.open(index)
+def _read_piece(index: int, source: Source, first: Opened | None) -> Piece:
+    reader, digest = first if first and index == 0 else source.open(index)
     reader.decimal = source.decimal or reader.decimal
     constants = _folder_columns(source, index)
     stored = [name for name in source.needed if name not in constants]
@@ -198,12 +201,11 @@ def _read_piece(index: int, source: Source, first: tuple[Reader, bytes | None] |
             f"it lacks the column {quote(absent[0])} of {source.files[0].name}. A folder is one data set, and its "
             f"parts need the same columns. For one model per file, write a pattern such as '{source.name}/*.csv'."
         )
-    with ThreadPoolExecutor(1) as pool, damage_reported(reader.request.name):
-        digest = pool.submit(hashlib.sha256, data or b"")
+    with damage_reported(reader.request.name):
         columns = reader.read(stored, source.numeric)
     rows = len(columns[stored[0]])
     columns |= {name: pa.repeat(value, rows) for name, value in constants.items()}
-    return Piece(columns, rows, None if data is None else digest.result().hexdigest())
+    return Piece(columns, rows, digest.result() if digest else None)
 
 
 def _facts(piece: Piece, actual: list[str]) -> tuple[list[int], list[str | None], list[tuple[str, ...]]]:

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reporter.arrays import each
 from reporter.config import MAX_CLASSES, MAX_GROUPS
-from reporter.data import cells
+from reporter.data import arrow
 from reporter.data.cells import CellError
+from reporter.data.numbers import numbers
 from reporter.data.sources import Piece, Source
 
 Seen = dict[tuple[str, str], set[str]]  # ("labels", "slice" or "time", column): what was found
@@ -24,6 +27,12 @@ def blaming(source: Source, offset: int, column: str) -> Iterator[None]:
         yield
     except CellError as error:
         raise source.error(offset + error.row, column, error.problem) from None
+
+
+def condense(piece: Piece) -> Piece:
+    """The piece with its columns of labels as dictionaries."""
+    columns = each(arrow.coded, list(piece.columns.values()), piece.rows)
+    return replace(piece, columns=dict(zip(piece.columns, columns, strict=True)))
 
 
 def survey(piece: Piece, offset: int, source: Source) -> Seen:
@@ -48,19 +57,19 @@ def _labels(column: Any, decimal: str | None) -> set[str]:
     if pa.types.is_floating(column.type) and len(pc.unique(column[: 2 * MAX_CLASSES])) > MAX_CLASSES:
         for values in (column[:100], column):
             if len(fractions := values.filter(pc.greater(pc.subtract(values, pc.floor(values)), 0))) > 30:
-                return set(cells.labels_of(cells.as_text(fractions[:30]), None))
-    values, fractions = cells.distinct(column)[0], []
+                return set(arrow.labels_of(arrow.as_text(fractions[:30]), None))
+    values, fractions = arrow.distinct(column)[0], []
     if len(values) > MAX_CLASSES:
-        fractions = cells.labels_of(values.filter(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))[:30], decimal)
-    return {*cells.labels_of(values[: MAX_CLASSES + 10], decimal), *fractions}
+        fractions = arrow.labels_of(values.filter(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))[:30], decimal)
+    return {*arrow.labels_of(values[: MAX_CLASSES + 10], decimal), *fractions}
 
 
 def _is_numeric(column: Any, decimal: str | None) -> bool:
-    if not (cells.is_text(column) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+    if not (arrow.is_text(column) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
         return False
     try:
-        cells.numbers(column[:100], decimal)
-        cells.numbers(column, decimal)
+        numbers(column[:100], decimal)
+        numbers(column, decimal)
     except CellError:
         return False
     return True
@@ -68,26 +77,26 @@ def _is_numeric(column: Any, decimal: str | None) -> bool:
 
 def _slice_kind(column: Any, decimal: str | None) -> set[str]:
     """Empty for amounts. Else "text", with "months" for many dates, or "many" for too many values to slice by."""
-    start = cells.as_text(column[:10_000])
+    start = arrow.as_text(column[:10_000])
     codes = (
         not pa.types.is_floating(column.type) and pc.any(pc.match_substring_regex(start, r"^(0\d+|\d{16,})$")).as_py()
     )
     if not codes and _is_numeric(column, decimal):
         return set()
     dates = pc.all(pc.match_substring_regex(start, r"^\d{4}-\d\d-\d\d")).as_py()
-    if dates and len(cells.distinct(column)[0]) > MAX_DAYS:
+    if dates and len(arrow.distinct(column)[0]) > MAX_DAYS:
         return {"text", "months"}
-    many = any(len(cells.distinct(values)[0]) > MAX_GROUPS for values in (start, column))
+    many = any(len(arrow.distinct(values)[0]) > MAX_GROUPS for values in (start, column))
     return {"text", "many"} if many else {"text"}
 
 
 def spread(column: Any) -> list[Any]:
     """A column of vectors as one column per entry: lists, text such as [0.1,0.9], or Spark's vector type."""
-    column = cells.single(column)
+    column = arrow.single(column)
     if pa.types.is_struct(column.type) and column.type.get_field_index("values") >= 0:
         column = pc.struct_field(column, "values")
-    elif cells.is_text(column):
-        text = pc.utf8_trim(cells.as_text(column), "[] ")
+    elif arrow.is_text(column):
+        text = pc.utf8_trim(arrow.as_text(column), "[] ")
         column = pc.split_pattern_regex(pc.if_else(pc.equal(text, ""), None, text), r"[,\s]+")
     if not hasattr(column.type, "value_type"):
         raise CellError(
@@ -99,6 +108,6 @@ def spread(column: Any) -> list[Any]:
     size = lengths.drop_null()[0].as_py() if lengths.null_count < len(lengths) else 0
     if pc.any(uneven := pc.not_equal(lengths, size)).as_py():
         raise CellError(
-            cells.first(uneven), f"this vector does not have {size} entries like the first. Correct the cell."
+            arrow.first(uneven), f"this vector does not have {size} entries like the first. Correct the cell."
         )
     return [pc.list_element(column, index) for index in np.arange(size)]

@@ -3,12 +3,13 @@
 import json
 import sys
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from reporter.data import cells
+from reporter.data import arrow
 from reporter.data.reader import Reader, Request
 
 
@@ -31,12 +32,12 @@ class Typed(Reader):
         return self.table.select(names)[:rows]
 
     def _stored(self, table: Any, name: str) -> Any:
-        column = cells.plain(table[name])
+        column = arrow.plain(table[name])
         if name not in self.periods:
             return column
         from pandas import Period
 
-        values, index = cells.distinct(column)
+        values, index = arrow.distinct(column)
         names = [value and str(Period(ordinal=int(value), freq=self.periods[name])) for value in values.to_pylist()]
         return pa.array(names, pa.string()).take(index)
 
@@ -52,22 +53,27 @@ class Typed(Reader):
 
 
 class Parquet(Typed):
-    def __init__(self, data: bytes, request: Request) -> None:
+    def __init__(self, data: memoryview, request: Request) -> None:
         from pyarrow.parquet import ParquetFile
 
-        self.file = ParquetFile(pa.BufferReader(data))
+        self.open = partial(ParquetFile, pa.BufferReader(data))
+        self.file = self.open()
         super().__init__(self.file.schema_arrow.empty_table(), request)
 
     def select(self, names: list[str], rows: int | None) -> Any:
-        if rows is None or not self.file.metadata.num_rows:
+        if not self.file.metadata.num_rows:
             return self.file.read(names)
-        return next(self.file.iter_batches(rows, columns=names))
+        start = next(self.file.iter_batches(rows or arrow.SAMPLE_ROWS, columns=names))
+        if rows is not None:
+            return start
+        labels = [name for name in names if arrow.plain(start[name]).type == pa.string() and arrow.repeats(start[name])]
+        return self.open(metadata=self.file.metadata, read_dictionary=labels).read(names)  # as Parquet stores them
 
 
 class Feather(Typed):
-    def __init__(self, data: bytes, request: Request) -> None:
-        self.data = data
-        super().__init__(pa.ipc.open_file(data).schema.empty_table(), request)
+    def __init__(self, data: memoryview, request: Request) -> None:
+        self.data = pa.py_buffer(data)
+        super().__init__(pa.ipc.open_file(self.data).schema.empty_table(), request)
 
     def select(self, names: list[str], rows: int | None) -> Any:
         file = pa.ipc.open_file(
@@ -88,7 +94,7 @@ class Pandas(Reader):
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         chosen = [self.series[self.names.index(name)].iloc[:rows] for name in names]
-        return [cells.column_of(_convertible(series)) for series in chosen]
+        return [arrow.column_of(_convertible(series)) for series in chosen]
 
 
 def _convertible(series: Any) -> Any:

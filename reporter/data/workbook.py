@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from reporter.data import cells
+from reporter.data import arrow, cells
 from reporter.data.grid import TITLE_ROWS, Header, find_header
 from reporter.data.reader import TAIL_ROWS, Reader, Request
 from reporter.text import did_you_mean, fold, quote, quoted
@@ -18,7 +18,7 @@ Rows = list[tuple[int, list[Any]]]
 
 
 class Workbook(Reader):
-    def __init__(self, data: bytes, request: Request) -> None:
+    def __init__(self, data: memoryview, request: Request) -> None:
         super().__init__(request)
         self.data = data
         try:
@@ -63,7 +63,7 @@ class Workbook(Reader):
         columns = [[None if row[index] == "" else row[index] for _, row in self.rows[:rows]] for index in indices]
         if rows is None:
             self._refuse_valueless({index for index, column in zip(indices, columns, strict=True) if None in column})
-        return [cells.column_of(column, self.decimal) for column in columns]
+        return [arrow.column_of(column, self.decimal) for column in columns]
 
     def _refuse_valueless(self, indices: set[int]) -> None:
         """Errors, and formulas that were never calculated, arrive as empty cells. Only the sheet's XML tells."""

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from reporter.config import Output
+from reporter.encoding import decode
 from reporter.errors import InputError
 from reporter.outputs.html import data_uri
 from reporter.results import Look
-from reporter.text import to_utf8
 
 MAX_LOGO_BYTES = 2_000_000
 IMAGES = {rb"\x89PNG": "image/png", rb"\xff\xd8": "image/jpeg", rb"(?s).{0,2000}<svg": "image/svg+xml"}
@@ -27,7 +27,7 @@ def read_look(output: Output, paths: Mapping[str, Path]) -> Look:
             )
         look["logo"] = data_uri(kind, data)
     if css := paths.get("css"):
-        look["css"] = to_utf8(css.read_bytes(), css.name)[0].decode()
+        look["css"] = decode(css.read_bytes(), css.name)
         if found := re.search(r"""@import|url\((?!\s*["']?(data:|#))""", look["css"], re.IGNORECASE):
             line = look["css"].count("\n", 0, found.start()) + 1
             raise InputError(

@@ -151,6 +151,7 @@ DAMAGED = {
     "short.csv": (CSV + "9,0", "line 10", "cut off"),
     "all-long.csv": ("y_true,y_pred\n1,0,9\n0,0,2\n", "line 2", "3 cells"),
     "open-quote.csv": (HEADER + '1,1,0.9,"Bern\n' + "".join(LINES[1:]), "line 2", "quote"),
+    "cut-in-quote.csv": (CSV + '9,1,0.9,"Be', "line 10", "quote"),
     "total.csv": (CSV + "Total,4,3.75,\n", "line 10", "totals"),
     "total-unused-column.csv": ("name,y_true,y_pred\na,1.5,1\nb,2.5,2\nMean,2,1.5\n", "line 4", "totals"),
     "total-unnamed.csv": ("y_true,y_pred\n1.5,1\n2.5,2\n3,4\n7,7\n", "line 5", "totals"),
@@ -279,3 +280,21 @@ def test_ambiguous_dates_are_a_question(work):
     assert "date_format" in work.refusal("models: [a.csv]\ncolumns: {time: day}", a=text)
     results = work.build("models: [a.csv]\ncolumns: {time: day}\nread: {date_format: '%d/%m/%Y'}")
     assert results.slices[0]["groups"][0]["slice"] == {"day": "up to 2024-02-01"}
+
+
+LONG = HEADER + "".join(f"{k},{k % 2},0.25,Bern\n" for k in range(9, 30_000))
+
+
+def test_a_windows_encoding_is_found_where_the_first_accent_comes_late(work):
+    work.write("a.csv", (LONG + "".join(LINES)).encode("cp1252"))
+    groups = work.build("models: [a.csv]\nslices: [city]").slices[0]["groups"]
+    assert {group["slice"]["city"]: group["rows"] for group in groups} == {"Bern": 29_991, "Genève": 4, "Zürich": 4}
+
+
+def test_a_second_encoding_late_in_a_file_is_named_with_its_line(work):
+    work.write("a.csv", (CSV + LONG.removeprefix(HEADER)).encode() + "0,1,0.5,Zürich\n".encode("cp1252"))
+    assert "a.csv, line 30001: the text is not utf-8" in work.refusal("models: [a.csv]\nslices: [city]")
+
+
+def test_a_row_with_text_in_unread_columns_alone_is_not_empty(work):
+    assert "line 3" in work.refusal("models: [a.csv]", a="y_true,y_pred,note\n1.5,1,a\n,,lost\n,,\n2.5,2,b\n")

@@ -1,0 +1,70 @@
+"""A column as ids: text in one spelling, whichever tool wrote it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.arrays import blocks
+from reporter.data import arrow
+from reporter.data.cells import NULL_WORDS, CellError, label
+from reporter.text import tidy
+
+
+def ids(column: Any, decimal: str | None = None) -> Any:
+    """Trimmed, composed text with 1 for 1.0, and nulls for empty cells."""
+    if pa.types.is_integer(column.type):
+        return arrow.single(column.cast(pa.string()))
+    if pa.types.is_floating(column.type):
+        values = arrow.to_numpy(column)
+        if (large := np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)).any():
+            raise CellError(int(large.argmax()), "this id is stored as a float and has lost digits. Store ids as text.")
+        if not (np.nan_to_num(values) % 1).any():
+            return pa.array(values, from_pandas=True).cast(pa.int64()).cast(pa.string())
+    text = arrow.single(arrow.as_text(column))
+    if len(text):
+        text = _respelled(text, decimal)
+    lengths = pc.binary_length(text)
+    return pc.if_else(pc.equal(lengths, 0), None, text) if pc.min(lengths).as_py() == 0 else text
+
+
+def _respelled(text: Any, decimal: str | None) -> Any:
+    """Each step runs only if the column holds a character that calls for it."""
+    data = arrow.text_bytes(text)[0]
+    low, high = data.min(initial=255), data.max(initial=0)
+    if ord("0") <= low and high <= ord("9"):
+        return text
+    pieces = (data[part].tobytes() for part in blocks(len(data)))
+    seen = {chr(sign) for piece in pieces for sign in b".,+:Nn" if sign in piece}
+    if low <= 32 or high > 127:
+        text = pc.utf8_trim_whitespace(text)
+    if high > 127:
+        accented = pc.invert(pc.string_is_ascii(text))
+        text = _replace(text, accented, tidy)
+    if "." in seen or decimal in seen:
+        text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
+    if "+" in seen:  # R writes 100000 as 1e+05, and numpy.savetxt every number so
+        text = _replace(text, pc.match_substring_regex(text, r"^\d(\.\d+)?e\+(0\d|1[0-4])$"), label)
+    if ":" in seen:
+        text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d)T", r"\1 ")
+        text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
+    if seen & {"N", "n"}:
+        with suppress(pa.ArrowInvalid):
+            _among_numbers(text[:100])
+            text = _among_numbers(text)
+    return text
+
+
+def _replace(text: Any, flags: Any, change: Callable[[str], str]) -> Any:
+    flags = flags.fill_null(False)
+    return pc.replace_with_mask(text, flags, pa.array(map(change, text.filter(flags).to_pylist()), pa.string()))
+
+
+def _among_numbers(text: Any) -> Any:
+    """NA and the like as missing. Raises ArrowInvalid unless all the rest are numbers."""
+    without = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(NULL_WORDS)), None, text)
+    without.cast(pa.float64())
+    return without

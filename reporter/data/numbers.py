@@ -1,0 +1,63 @@
+"""A column as numbers, however people wrote them."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.data import arrow
+from reporter.data.cells import NULL_WORDS, CellError, as_number, usual_mark
+from reporter.text import quote
+
+LARGEST = 1e75  # so that fourth powers stay finite
+
+
+def numbers(column: Any, decimal: str | None = None, stated: bool = False) -> Any:
+    """A column as finite floats, with nulls for empty cells. Unless `stated`, the cells can overrule `decimal`."""
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or pa.types.is_boolean(column.type):
+        values = arrow.single(column.cast(pa.float64(), safe=False))
+    else:
+        values = arrow.single(_parse_numbers(column, decimal, stated))
+    array = arrow.to_numpy(values)
+    if array.min(initial=0) > -LARGEST and array.max(initial=0) < LARGEST:
+        return values
+    if (huge := np.abs(array) >= LARGEST).any():
+        row = int(huge.argmax())
+        raise CellError(row, f"found {array[row]}, and numbers must be finite and below {LARGEST:g}. Correct the cell.")
+    return pa.array(array, from_pandas=True)
+
+
+def _parse_numbers(text: Any, decimal: str | None, stated: bool) -> Any:
+    if pa.types.is_dictionary(text.type):
+        values, index = arrow.distinct(text)
+        with arrow.by_row(index):
+            return _parse_numbers(values, decimal, stated).take(index)
+    text = arrow.as_text(text)
+    if decimal != ",":
+        with suppress(pa.ArrowInvalid):
+            return text.cast(pa.float64())
+    text = pc.utf8_trim_whitespace(text)
+    text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(["", *NULL_WORDS])), None, text)
+    with suppress(pa.ArrowInvalid):
+        if decimal != ",":
+            return text.cast(pa.float64())
+        if not pc.any(pc.match_substring(text, ".")).as_py():
+            return pc.replace_substring(text, ",", ".").cast(pa.float64())
+    values, index = arrow.distinct(text)
+    cells = values.to_pylist()
+    if not stated:
+        decimal = usual_mark(filter(None, cells[:2000])) or decimal or ""
+    parsed = []
+    for position, cell in enumerate(cells):
+        parsed.append(number := None if cell is None else as_number(cell, decimal))
+        if number is None and cell is not None:
+            if as_number(cell, ".") is None and as_number(cell, ",") is None:
+                fix = "which is not a number. Correct the cell, or empty it"
+            elif decimal:
+                fix = f"but the decimal mark is {quote(decimal)} here. Correct the cell, or set `read: {{decimal: }}`"
+            else:
+                fix = "whose comma may be a decimal mark or group thousands. Set `read: {decimal: ','}` or '.'"
+            raise CellError(arrow.first(pc.equal(index, position)), f"found {quote(cell)}, {fix}.")
+    return pa.array(parsed, pa.float64()).take(index)
