@@ -1,4 +1,4 @@
-"""NumPy arrays, as they pass between modules."""
+"""NumPy arrays, and small operations on them that several modules need."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -33,3 +33,7 @@ def members(codes: Array, number: int) -> list[Array]:
     """The rows that have each code from 0 to `number` - 1, in order."""
     order = np.argsort(codes.astype(np.int16), kind="stable")
     return np.split(order, np.cumsum(np.bincount(codes, minlength=number)))[:number]
+
+
+def logistic(logits: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))

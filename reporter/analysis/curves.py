@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reporter.arrays import Array
+from reporter.arrays import Array, logistic
 from reporter.metrics.scores import Calibration, calibration, claims, rankings
 from reporter.metrics.sums import Rows, Sums
 from reporter.results import Confusion, Series
@@ -70,7 +70,7 @@ def _binary(tally: Tally, sums: Sums, scale: str, threshold: float | None) -> di
     }
 
     def shown(scores: Array) -> Array:
-        return np.asarray(np.exp(-np.logaddexp(0, -scores))) if scale == "logit" else scores
+        return logistic(scores) if scale == "logit" else scores
 
     hits, alarms, edges = tally.hits[1::2], tally.alarms[1::2], shown(tally.edges)  # each positive's score as threshold
     points = _spaced((edges - edges[0]) / ((edges[-1] - edges[0]) or 1) - hits / positives)

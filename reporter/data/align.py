@@ -155,6 +155,9 @@ def _refuse_repeats(table: Any, source: Source) -> None:
                 )
             elif "model" in columns:
                 fix = "If several models are stacked here, give each its own file, or its own column in one file."
+            elif source.file_of(position) != source.file_of(seen[value]):
+                pattern = f"{source.name}/*{source.files[0].plain_name.suffix}"
+                fix = f"A folder is one data set in parts. For one model per file, write '{pattern}'."
             if "E+" in value.upper():
                 fix = "A spreadsheet has rounded the ids. Export them again as text."
             raise source.error(

@@ -31,6 +31,8 @@ class Delimited(Reader):
             self.data = data[3:] if bytes(data[:3]) == codecs.BOM_UTF8 else data
         else:
             self.data = memoryview(decode(data, request.name, encoding).encode())
+        if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
+            self.guessed_encoding = encoding
         self.separator = options.separator or self._find_separator()
         rows = list(islice(self._rows(self.separator, options.skip_rows or 0), TITLE_ROWS + HEAD_ROWS))
         if not rows:

@@ -16,7 +16,7 @@ from reporter.data.cells import CellError
 from reporter.data.classes import present
 from reporter.data.hashing import hash_text, mix
 from reporter.data.ids import ids
-from reporter.data.numbers import numbers
+from reporter.data.numbers import ends_in_sum, numbers
 from reporter.data.plan import Plan
 from reporter.data.sources import Piece, Source
 from reporter.data.survey import Seen, blaming, spread
@@ -188,7 +188,5 @@ def _refuse_bad_sums(columns: list[Array]) -> None:
 
 def _refuse_sum_row(columns: list[Array]) -> None:
     """A totals row that has no word to give it away."""
-    if len(columns[0]) > 3 and all(
-        c[-1] not in c[:-1] and c[-1] and np.isclose(c[-1], c[:-1].sum(), rtol=1e-6, atol=0) for c in columns
-    ):
+    if len(columns[0]) > 3 and all(ends_in_sum(column, 1e-6) for column in columns):
         raise CellError(len(columns[0]) - 1, "this row holds the totals of the rows above it. Remove it.")

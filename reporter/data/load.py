@@ -13,8 +13,9 @@ from reporter.config import Model
 from reporter.data import arrow, audit, conventions, predictions
 from reporter.data.align import ID, Joined, align, concatenate, split
 from reporter.data.encode import Encoder, Field
+from reporter.data.found import Found
 from reporter.data.hashing import checksum, hash_text, mix
-from reporter.data.plan import Plan, Planner
+from reporter.data.plan import Plan, settle
 from reporter.data.roles import Outputs
 from reporter.data.sources import Source, read_sources
 from reporter.data.survey import condense, survey
@@ -60,7 +61,7 @@ def _encoded(project: Project, engine: Engine) -> tuple[list[Source], Plan, list
     pieces = [pieces.pop(0).map(condense) for _ in sources]
     offsets = [Parts[int](engine, [0, *accumulate(source.rows[:-1])]) for source in sources]
     seen = [parts.total(survey, starts, source) for parts, starts, source in zip(pieces, offsets, sources, strict=True)]
-    plan = Planner(project, sources, seen).settle()
+    plan = settle(Found(project, sources, seen))
     declared = {cut.column for cuts in project.config.declared_slices for cut in cuts}
     number = -(-max(sum(source.rows) for source in sources) // engine.part_rows) if engine.part_rows else 1
     tables: list[Parts[Any]] = []

@@ -7,8 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reporter.arrays import Array
 from reporter.data import arrow
 from reporter.data.cells import NULL_WORDS, CellError, as_number, usual_mark
+from reporter.data.classes import is_number
 from reporter.text import quote
 
 LARGEST = 1e75  # so that fourth powers stay finite
@@ -53,11 +55,22 @@ def _parse_numbers(text: Any, decimal: str | None, stated: bool) -> Any:
     for position, cell in enumerate(cells):
         parsed.append(number := None if cell is None else as_number(cell, decimal))
         if number is None and cell is not None:
-            if as_number(cell, ".") is None and as_number(cell, ",") is None:
-                fix = "which is not a number. Correct the cell, or empty it"
+            if not is_number(cell):
+                formatted = is_number(cell.strip("%$€£¥()- \xa0"))
+                fix = "which is not a number. " + (
+                    "Save the column as plain numbers, without percent, currency or accounting format"
+                    if formatted
+                    else "Correct the cell, or empty it"
+                )
             elif decimal:
                 fix = f"but the decimal mark is {quote(decimal)} here. Correct the cell, or set `read: {{decimal: }}`"
             else:
                 fix = "whose comma may be a decimal mark or group thousands. Set `read: {decimal: ','}` or '.'"
             raise CellError(arrow.first(pc.equal(index, position)), f"found {quote(cell)}, {fix}.")
     return pa.array(parsed, pa.float64()).take(index)
+
+
+def ends_in_sum(values: Array, tolerance: float) -> bool:
+    """Whether the last value is the total of the others, and not just the same as one of them."""
+    last, above = values[-1], values[:-1]
+    return bool(last and np.isclose(last, above.sum(), rtol=tolerance, atol=0) and last not in above)

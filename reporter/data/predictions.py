@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from reporter.arrays import Array, members
+from reporter.arrays import Array, logistic, members
 from reporter.config import Model
 from reporter.data import conventions
 from reporter.data.roles import Outputs
@@ -30,7 +30,7 @@ def interpret(
     if problem.task == "binary":
         scores = [_positive_score(given, scores, outputs, model, problem)]
     if model.scale == "logit":
-        return Prediction(given, scores, [np.exp(-np.logaddexp(0, -column)) for column in scores])
+        return Prediction(given, scores, list(map(logistic, scores)))
     return Prediction(given, scores, [] if model.scale == "rank" else scores)
 
 

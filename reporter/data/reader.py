@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from reporter.config import Read
 from reporter.data import arrow, cells
-from reporter.data.numbers import numbers
+from reporter.data.numbers import ends_in_sum, numbers
 from reporter.errors import InputError
 from reporter.text import fold, quote, tidy
 
@@ -38,6 +38,7 @@ class Reader(ABC):
         self.request = request
         self.notes: list[str] = []
         self.names: list[str] = []
+        self.guessed_encoding: str | None = None  # unless it is one of Unicode's, which are certain
         self.decimal: str | None = request.options.decimal
 
     @abstractmethod
@@ -117,14 +118,13 @@ class Reader(ABC):
             numbered = all(cells.as_number(text, ".") is not None for text in others)
             unique = len(rows) == 1 and ("total" in fold(word) or len(set(others)) == len(others))
             closing = unique and rows[0] >= len(column) - TAIL_ROWS
-            if numbered or closing or any(self._is_sum(values, rows[0]) for values in table.values()):
+            if numbered or closing or any(self._adds_up(values[: rows[0] + 1]) for values in table.values()):
                 raise self.error(
                     f"this is a totals row ({quote(word)}), not a prediction. Remove it.", self.place(int(rows[0]))
                 )
 
-    def _is_sum(self, column: Any, row: int) -> bool:
+    def _adds_up(self, column: Any) -> bool:
         try:
-            *above, own = arrow.to_numpy(numbers(column[: row + 1], self.decimal))
+            return ends_in_sum(arrow.to_numpy(numbers(column, self.decimal)), 1e-3)
         except cells.CellError:
             return False
-        return bool(above and own > max(above) and np.isclose(own, sum(above), rtol=1e-3))

@@ -23,7 +23,10 @@ SHAPES = 'Write one record per row, such as {"id": 1, "y_true": 0, "y_pred": 1}.
 class Records(Reader):
     def __init__(self, data: memoryview, request: Request) -> None:
         super().__init__(request)
-        self.data = decode(data, request.name, request.options.encoding).encode()
+        text = decode(data, request.name, request.options.encoding)
+        if text.startswith("```"):  # copied from Markdown; the lines keep their numbers
+            text = re.sub(r"\A```\w*|```\s*\Z", "", text)
+        self.data = text.encode()
         self.by_line = bool(re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", self.data))
         table = self._parse_regular() or self._parse_irregular()
         self.set_names(list(table))

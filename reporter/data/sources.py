@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from reporter.config import Columns, Config, Read
-from reporter.data import cells, conventions
+from reporter.data import arrow, cells, conventions
 from reporter.data.formats import damage_reported, open_bytes
 from reporter.data.reader import Reader, Request
 from reporter.data.roles import OUTPUT_ROLES, SHARED_ROLES, Finder, Roles, merged, named_columns
@@ -50,6 +50,7 @@ class Source:
     names: list[str] = field(default_factory=list)
     numeric: set[str] = field(default_factory=set)
     decimal: str | None = None
+    guessed_encoding: str | None = None
     dated: bool = False  # whether its time column holds dates
     notes: list[str] = field(default_factory=list)
     starts: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # spare columns and their first values
@@ -74,9 +75,23 @@ class Source:
             pool.shutdown(wait=False)
             return open_bytes(data, file.plain_name.suffix.lower(), request), digest
 
+    def file_of(self, position: int) -> int:
+        return int(np.searchsorted(np.cumsum(self.rows), position, side="right"))
+
+    def place_of(self, label: str, column: str) -> str:
+        """The file and line where a column first holds a label."""
+        for index, file in enumerate(self.files):
+            reader = self.open(index)[0]
+            if column in reader.names:
+                values, rows = arrow.distinct(reader.columns([column])[0])
+                flags = pa.array([own == label for own in arrow.labels_of(values, self.decimal)], pa.bool_())
+                if (row := arrow.first(flags.take(rows))) >= 0:
+                    return f"{file.name}, {reader.place(row)}"
+        return self.name
+
     def place(self, position: int) -> str:
         """The file and line of a row. This reads the file again, so it is for messages only."""
-        index = int(np.searchsorted(np.cumsum(self.rows), position, side="right"))
+        index = self.file_of(position)
         return f"{self.files[index].name}, {self.open(index)[0].place(position - sum(self.rows[:index]))}"
 
     def error(self, position: int, column: str, problem: str) -> InputError:
@@ -109,7 +124,7 @@ def read_sources(project: Project, engine: Engine) -> tuple[list[Source], list[P
         source.roles = finder.find(own, models, not sources)
         labels.update(finder.labels)
         _choose_extras(source, finder, config, sources, joined=len(project.inputs) > 1)
-        source.decimal, source.notes = reader.decimal, reader.notes
+        source.decimal, source.notes, source.guessed_encoding = reader.decimal, reader.notes, reader.guessed_encoding
         sources.append(source)
         return _read_pieces(source, engine, opened if engine.part_rows is None else None)  # workers open their own
 

@@ -29,7 +29,7 @@ ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 
 
 @given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=6), ENDS, st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
-@settings(deadline=None, derandomize=True, max_examples=300)
+@settings(max_examples=300)
 def test_whatever_a_csv_writer_writes_takes_the_fast_parser(rows, end, quoting):
     rows = [("x", "", "1"), *rows]
     csv.writer(text := io.StringIO(), lineterminator="\r\n", quoting=quoting).writerows(rows)
@@ -37,7 +37,7 @@ def test_whatever_a_csv_writer_writes_takes_the_fast_parser(rows, end, quoting):
 
 
 @given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=4), ENDS)
-@settings(deadline=None, derandomize=True, max_examples=1000)
+@settings(max_examples=1000)
 def test_the_fast_parser_agrees_with_the_csv_module_or_declines(rows, end):
     text = "".join(",".join(row) + end for row in [("x", "", "1"), *rows])
     with suppress(Irregular):

@@ -96,6 +96,7 @@ FORMS = {
     "a.feather": saved("to_feather"),
     "a.jsonl": JSONL,
     "mixed.jsonl": "\ufeff" + JSONL.replace(":0.9,", ':"0.9",').replace("\n", "\r\n\n"),
+    "fenced.jsonl": f"```jsonl\n{JSONL}```\n",
     "mac.jsonl": JSONL.replace("\n", "\r"),
     **{
         f"{orient}.json": FRAME.to_json(orient=orient, indent=1)
@@ -168,6 +169,7 @@ DAMAGED = {
     "pasted-labels.csv": ("y_true,y_pred\na,b\ny_true,y_pred\nb,b\n", "line 3", "header is repeated"),
     "twice.csv": ("y_true,y_pred,y_pred\n1,1,0\n", "line 1", "'y_pred' is used 2 times"),
     "after-line-break.csv": ('y_true,y_pred,n\n1.5,1,"a\nb"\n2.5,x,c\n', "line 4", "'x'"),
+    "accounting.csv": ("y_true,y_pred\n1.5,1.1\n2.5,(3.5)\n", "line 3", "plain numbers"),
     "infinite.csv": ("y_true,y_pred\n1.5,1.1\n2.5,inf\n", "line 3", "finite"),
     "error-label.csv": ("y_true,y_pred\n1,1\n0,0\n1,#N/A\n", "line 4", "#N/A"),
     "thousands.csv": ('y_true,y_pred\n"1,234",980\n700,690\n', "", "decimal"),

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import reporter
-from reporter.data import encode, sources
+from reporter.data import delimited, encode, sources
 
 ACTUAL = np.array([1, 1, 1, 1, 0, 0, 0, 0])
 SCORE = np.array([0.9, 0.8, 0.6, 0.3, 0.7, 0.2, 0.15, 0.1])
@@ -107,6 +107,14 @@ QUESTIONS = {
     ),
     "NA among clusters": ("columns: {cluster: c}", {"a": "y_true,y_pred,c\n1,1,4\n0,0,NA\n"}, "missing"),
     "spellings": ("", {"a": "y_true,y_pred\nCat,cat\ncat,cat\ndog,dog\n"}, "classes"),
+    "a dash among 0 and 1": ("", {"a": "y_true,y_pred\n1,.9\n0,.2\n-,.5\n"}, "a.csv, line 4, column 'y_true'"),
+    "the line of a second spelling": ("", {"a": "y_true,y_pred\nCat,Cat\ndog,dog\ncat,Cat\n"}, "line 4"),
+    "the line of another coding": ("", {"a": "y_true,y_pred\n1,1\n-1,0\n"}, "line 3, column 'y_pred'"),
+    "models in a folder": (
+        "truth: t.csv\nmodels: [runs]",
+        {"t": "id,y_true\na,1\nb,0\n", "runs/m": "id,y_pred\na,1\nb,0\n", "runs/n": "id,y_pred\nb,1\na,1\n"},
+        "write 'runs/*.csv'",
+    ),
     "negative weight": ("columns: {weight: w}", {"a": "y_true,y_pred,w\n1,1,1\n0,0,-1\n"}, "negative"),
     "copy of the truth": (
         "truth: t.csv",
@@ -266,3 +274,12 @@ def test_multiclass_logits_become_probabilities():
     results = reporter.evaluate([{"data": frame, "scale": "logit"}])
     assert results.value("model", "log_loss") == pytest.approx(np.log([2, 3, 3]).mean())
     assert results.value("model", "accuracy") == pytest.approx(1 / 3)
+
+
+def test_a_label_misread_by_a_guessed_encoding_is_not_counted_as_wrong(work, monkeypatch):
+    """The byte F1 is ñ in Western Windows and ń in Central European."""
+    work.write("a.csv", "y_pred\nniño\ngato\nperro\n".encode("cp1252"))
+    config = "truth: t.csv\nmodels: [{path: a.csv, read: {%s}}]"
+    monkeypatch.setattr(delimited, "encoding_of", lambda data: "cp1250" if 0xF1 in data else "utf-8")
+    assert "a.csv was taken to be cp1250" in work.refusal(config % "", t="y_true\nniño\ngato\nperro\n")
+    assert work.build(config % "encoding: cp1252").value("a", "accuracy") == 1
