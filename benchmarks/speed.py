@@ -20,7 +20,7 @@ import pyarrow.parquet
 import reporter
 from benchmarks.worlds import WORLDS, Multiclass, Rows
 from reporter.data.load import load
-from reporter.data.sources import read_sources
+from reporter.data.read import read_sources
 from reporter.parts import Engine
 from reporter.project import read_project
 

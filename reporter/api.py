@@ -115,6 +115,10 @@ def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Resu
     def entry(item: Any, name: str, role: str) -> dict[str, Any]:
         settings = dict(item) if isinstance(item, Mapping) else {"data": item}
         data = settings.pop("data", None)
+        if data is None and "path" not in settings:
+            raise InputError(
+                f"evaluate(): the mapping for {name} has no 'data' or 'path'. If it holds columns, make it a DataFrame."
+            )
         if isinstance(data, str | os.PathLike):
             return settings | {"path": data}
         if data is not None:
@@ -141,6 +145,8 @@ def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Resu
 
 
 def _as_table(data: Any, role: str) -> Any:
+    if hasattr(type(data), "collect"):
+        raise InputError("evaluate(): this frame is lazy. Give the result of its collect().")
     if hasattr(data, "columns"):
         return data
     if hasattr(data, "index") and hasattr(data, "to_frame"):

@@ -161,6 +161,12 @@ class Model(File):
     notes: Text = Field("", description="Markdown.")
     metadata: dict[str, Any] = Field({}, description="Settings. The report lists those that differ between models.")
 
+    @model_validator(mode="after")
+    def _reachable(self) -> Self:
+        if self.scale == "probability" and self.threshold and not 0 <= (self.threshold.value or 0) <= 1:
+            raise ValueError("a `threshold` on probabilities lies between 0 and 1; for other scores, set `scale`")
+        return self
+
 
 class Cut(Keys):
     column: Text = Field(description="The column to slice by.")

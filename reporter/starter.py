@@ -1,7 +1,6 @@
 """`reporter init`: a short commented config, from what the files hold."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from reporter.locations import is_url
 from reporter.metrics import CATALOGUE
 from reporter.parts import Engine
 from reporter.project import Project
+from reporter.yaml_text import flow
 
 MAX_SUGGESTED = 4
 COMMENTS = {
@@ -50,6 +50,9 @@ def starter_config(project: Project, folder: Path) -> str:
         | model.settings.model_dump(include={"columns", "read", "threshold", "scale"}, exclude_unset=True)
         for model in project.models
     ]
+    for entry, own in zip(keys["models"], loaded.outputs, strict=True):
+        if own.score and "score" not in keys["columns"] and "predicted" in keys["columns"]:
+            entry["columns"] = {"score": own.score} | entry.get("columns", {})
     if len(project.models) > 1:
         keys["baseline"] = project.models[project.baseline].name
     keys["primary_metric"] = primary.id
@@ -58,14 +61,14 @@ def starter_config(project: Project, folder: Path) -> str:
     lines = ["# Build with `reporter build`. Paths are relative to this file; `reporter schema` lists every key."]
     for key, value in keys.items():
         if key == "models":
-            lines += ["models:", *(f"  - {_flow(model)}" for model in value)]
+            lines += ["models:", *(f"  - {flow(model)}" for model in value)]
         elif value:
             lines.append(
-                f"{f'{key}: {_flow(value)}':<40}  # {COMMENTS[key]}" if COMMENTS.get(key) else f"{key}: {_flow(value)}"
+                f"{f'{key}: {flow(value)}':<40}  # {COMMENTS[key]}" if COMMENTS.get(key) else f"{key}: {flow(value)}"
             )
     lines.append("")
     if "slices" not in keys and (suggested := list(_sliceable(loaded))[:MAX_SUGGESTED]):
-        lines += ["# Results for each group; `slices: auto` searches for weak groups.", f"# slices: {_flow(suggested)}"]
+        lines += ["# Results for each group; `slices: auto` searches for weak groups.", f"# slices: {flow(suggested)}"]
     if "gates" not in keys:
         rule = (
             "max_regression: 0" if len(project.models) > 1 else "min: 0.8" if primary.better == "higher" else "max: 1"
@@ -100,15 +103,3 @@ def _sliceable(loaded: Loaded) -> Iterator[str]:
             ):
                 kinds.setdefault(name, few)
     return iter(sorted(kinds, key=lambda name: not kinds[name]))
-
-
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    value = str(value)
-    if re.fullmatch(r"[\w./][\w./ -]*(?<! )", value):
-        return str(value)
-    escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in value)
-    return f'"{"".join(escaped)}"'

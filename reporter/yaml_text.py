@@ -105,3 +105,16 @@ class _Builder:
             else:
                 own[key] = value
         return merged | own
+
+
+def flow(value: Any) -> str:
+    """A value as one line of YAML, quoted where it has to be."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    value = str(value)
+    if re.fullmatch(r"[\w./][\w./ -]*(?<! )", value):
+        return str(value)
+    escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in value)
+    return f'"{"".join(escaped)}"'

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from reporter.arrays import Array, members
 from reporter.data import arrow, conventions
 from reporter.data.encode import ID_SEPARATOR, Field, fields
-from reporter.data.hashing import checksum
 from reporter.data.sources import Source
 from reporter.text import fold, quote
+from reporter.yaml_text import flow
 
 ID = Field("id", ()).key
 FLOAT32_ROUNDING = 2.5e-7
@@ -24,7 +24,7 @@ FIRST_FEW = 3
 #   ("empty", source, column): (count, first positions)
 #   ("absent", source): (count, first (id, other source, position))
 #   ("differ", field key, source, other source): (count, first (position, other position, value, other value))
-#   ("checksum", field key, source), ("predicted", model), ("actual",): a number
+#   ("predicted", model), ("actual",): a number
 Audit = dict[tuple[Any, ...], Any]
 
 
@@ -58,9 +58,9 @@ def align(first: Any, sources: list[Source], *others: Any) -> Joined:
     holders: dict[str, list[int]] = defaultdict(list)
     complete: dict[int | None, list[Any]] = defaultdict(list)  # by model; None for what all models need
     for at, (source, table) in enumerate(zip(sources, tables, strict=True)):
-        for item in fields(source):
+        for item in (item for item in fields(source) if item.role != "witness"):
             holders[item.key].append(at)
-            if item.role not in ("id", "slice", "witness") and table[item.key].null_count:
+            if item.role not in ("id", "slice") and table[item.key].null_count:
                 valid = table[item.key].is_valid()
                 complete[item.model].append(valid)
                 _note_empty(joined.audit, at, item.columns[0], table["position"].filter(pc.invert(valid)).drop_null())
@@ -147,17 +147,15 @@ def _refuse_repeats(table: Any, source: Source) -> None:
             columns = {fold(column): column for column in source.names}
             fix = (
                 f"Remove the repeat; or list the columns that together are unique under `columns.id`; "
-                f"or, if these rows belong together, set `columns: {{id: [], cluster: {name}}}`."
+                f"or, if these rows belong together, set `columns: {{id: [], cluster: {flow(name)}}}`."
             )
             if "fold" in columns and (repeat := next(filter(conventions.REPEAT.fullmatch, columns), None)):
-                fix = (
-                    f"For repeated cross-validation, set `columns: {{id: [{repeat}, {name}], fold: [{repeat}, fold]}}`."
-                )
-            elif "model" in columns:
+                roles = flow({"id": [repeat, name], "fold": [repeat, "fold"]})
+                fix = f"For repeated cross-validation, set `columns: {roles}`."
+            elif any(map(conventions.MODEL.fullmatch, columns)) and not source.files[1:]:
                 fix = "If several models are stacked here, give each its own file, or its own column in one file."
             elif source.file_of(position) != source.file_of(seen[value]):
-                pattern = f"{source.name}/*{source.files[0].plain_name.suffix}"
-                fix = f"A folder is one data set in parts. For one model per file, write '{pattern}'."
+                fix = f"A folder is one data set in parts. For one model per file, write '{source.pattern}'."
             if "E+" in value.upper():
                 fix = "A spreadsheet has rounded the ids. Export them again as text."
             raise source.error(
@@ -168,9 +166,6 @@ def _refuse_repeats(table: Any, source: Source) -> None:
 def _compare(audit: Audit, key: str, at: tuple[int, int], tables: tuple[Any, Any]) -> None:
     """Note where two files disagree on a column that both hold."""
     a, b = (table[key] for table in tables)
-    if key.startswith("witness:"):
-        for index, column in zip(at, (a, b), strict=True):
-            audit["checksum", key, index] = checksum(arrow.to_numpy(column.drop_null()))
     if a.equals(b):
         return
     if a.type != b.type or pa.types.is_dictionary(a.type):

@@ -1,7 +1,9 @@
 """Arrow columns, whatever type and chunks a format gave them."""
 
+from binascii import hexlify
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date, datetime, time
 from itertools import islice
 from typing import Any
 
@@ -13,6 +15,7 @@ from reporter.arrays import Array
 from reporter.data.cells import GROUPED, CellError, label, usual_mark
 
 SAMPLE_ROWS = 200
+BRACKETED = r"^(\[ *-?\d+\.\d*(e[+-]?\d+)? *\])?$"
 
 
 def is_text(column: Any) -> bool:
@@ -32,6 +35,8 @@ def plain(column: Any) -> Any:
         if all(values.type == pa.string() and not values.null_count for _, values in pairs):
             return pa.chunked_array([pa.DictionaryArray.from_arrays(*pair) for pair in pairs])
         column = pa.chunked_array([values.take(index) for index, values in pairs])
+    if column.type == pa.uuid():
+        return _dashed(single(column).storage)
     if isinstance(column.type, pa.BaseExtensionType):
         column = single(column).storage
     if column.type in (pa.large_string(), pa.string_view(), pa.null()):
@@ -39,11 +44,23 @@ def plain(column: Any) -> Any:
     return column.cast(pa.float32()) if column.type == pa.float16() else column
 
 
+def _dashed(uuids: Any) -> Any:
+    """UUIDs as they are written in text."""
+    data = uuids.buffers()[1][16 * uuids.offset :][: 16 * len(uuids)]
+    digits = np.frombuffer(hexlify(data), np.uint8).reshape(-1, 32)
+    texts = np.ascontiguousarray(np.insert(digits, [8, 12, 16, 20], ord("-"), axis=1))
+    return pa.array(texts.view("S36").ravel(), pa.string(), mask=to_numpy(uuids.is_null()))
+
+
 def column_of(values: Sequence[Any], decimal: str | None = None) -> Any:
     """Python values as an Arrow column; text where they are of several kinds."""
     try:
-        return plain(pa.array(values, from_pandas=True))
-    except (pa.ArrowException, OverflowError, TypeError):
+        column = plain(pa.array(values, from_pandas=True))
+        if pa.types.is_date(column.type) and any(isinstance(value, datetime) for value in values):
+            moments = (datetime.combine(value, time()) if type(value) is date else value for value in values)
+            return pa.array(moments, pa.timestamp("us"), from_pandas=True)  # Arrow goes by the first value's type
+        return column
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         mark = usual_mark(islice((value for value in values if isinstance(value, str)), 2000)) or decimal or "."
 
     def written(number: float) -> str | None:
@@ -51,7 +68,36 @@ def column_of(values: Sequence[Any], decimal: str | None = None) -> Any:
         text = str(number)
         return None if number != number else (text + "0" * bool(GROUPED["."].fullmatch(text))).replace(".", mark)
 
-    return pa.array([written(v) if isinstance(v, float) else v if v is None else str(v) for v in values], pa.string())
+    texts = (written(v) if isinstance(v, float) else v if v is None else str(v) for v in values)
+    return pa.array([text and text.encode(errors="replace").decode() for text in texts], pa.string())  # half an emoji
+
+
+def leaves(kind: Any) -> list[tuple[str, ...]]:
+    """The paths to the columns within a type of records. Spark's vector is a record too, but stays whole."""
+    if not pa.types.is_struct(kind) or not kind.num_fields or is_spark_vector(kind):
+        return [()]
+    return [(field.name, *path) for field in kind for path in leaves(field.type)]
+
+
+def leaf(column: Any, path: Sequence[str]) -> Any:
+    return plain(pc.struct_field(column, list(path)) if path else column)
+
+
+def is_spark_vector(kind: Any) -> bool:
+    return bool(pa.types.is_struct(kind)) and any(own.name == "values" and is_list(own.type) for own in kind)
+
+
+def is_list(kind: Any) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def unwrapped(column: Any) -> Any:
+    """Vectors of one entry, as a network with one output gives, as plain values."""
+    if is_list(column.type) and pc.all(pc.equal(pc.list_value_length(column), 1)).as_py():
+        return plain(pc.list_element(column, 0))
+    if is_text(column) and pc.all(pc.match_substring_regex(as_text(column[:SAMPLE_ROWS]), BRACKETED)).as_py():
+        return pc.utf8_trim(as_text(column), "[] ")
+    return column
 
 
 def single(column: Any) -> Any:
@@ -81,6 +127,8 @@ def as_text(column: Any) -> Any:
         return pa.array([value and value.hex() for value in column.to_pylist()], pa.string())
     if pa.types.is_timestamp(column.type):
         return pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
+    if pa.types.is_decimal(column.type):
+        return pc.replace_substring_regex(text, r"^0E.*", "0")
     return text
 
 

@@ -6,15 +6,14 @@ from reporter.data.found import Found
 from reporter.data.roles import Outputs
 from reporter.errors import InputError
 from reporter.text import fold, quote, quoted
+from reporter.yaml_text import flow
 
 
 def choose_probabilities(found: Found, at: int, outputs: Outputs) -> None:
     """Choose among the columns that are named like classes."""
     name = found.sources[at].name
-    if outputs.vector:
-        outputs.probabilities = {
-            k: f"{outputs.vector}[{k}]" for k in in_order(found.seen[at]["labels", outputs.vector])
-        }
+    if outputs.vector and not found.continuous:
+        _name_entries(found, at, outputs)
     labels = found.stated or in_order(one_spelling(found.actual | set(known_pair(found.actual) or ())))
     known = Classes(labels)
     predicted = {fold(label) for column in outputs.predicted for label in found.labels(at, column)}
@@ -32,7 +31,7 @@ def choose_probabilities(found: Found, at: int, outputs: Outputs) -> None:
             raise InputError(
                 f"{name}: the columns {quoted(columns.values(), 4)} are not named after the classes "
                 f"{quoted(labels, 4)}, and position is no guide. "
-                f"Map them: `columns: {{probabilities: {{{labels[0]}: NAME, ...}}}}`."
+                f"Map them: `columns: {{probabilities: {{{flow(labels[0])}: NAME, ...}}}}`."
             )
         elif covered == len(labels) > 1 or (covered and (stated or (len(labels) == 2 and alone))):
             likely[prefix] = matched
@@ -45,6 +44,23 @@ def choose_probabilities(found: Found, at: int, outputs: Outputs) -> None:
         )
     outputs.probabilities = next(iter(sure.values()), outputs.probabilities)
     outputs.candidates = {}
+
+
+def _name_entries(found: Found, at: int, outputs: Outputs) -> None:
+    """Entry k of a vector is for the label k, unless the config maps the classes to entries."""
+    entries = {k: f"{outputs.vector}[{k}]" for k in in_order(found.seen[at]["labels", str(outputs.vector)])}
+    where = f"{found.sources[at].name}, column {quote(outputs.vector)}"
+    if absent := [name for name in outputs.probabilities.values() if name not in entries.values()]:
+        raise InputError(
+            f"{where}: its vectors have {len(entries)} entries, from 0, so there is no {quote(absent[0])}."
+        )
+    if not outputs.probabilities and (len(entries) < 2 or not any(label in Classes(entries) for label in found.actual)):
+        example = dict(zip(found.stated or in_order(found.actual)[:4], entries.values(), strict=False))
+        raise InputError(
+            f"{where}: nothing tells which class each entry of its vectors is for. Map every class to its entry, "
+            f"in the model's own order, as in `columns: {{probabilities: {flow(example)}}}`."
+        )
+    outputs.probabilities = outputs.probabilities or entries
 
 
 def bind_binary(found: Found, at: int, model: int, outputs: Outputs, classes: Classes, positive: int) -> None:
@@ -61,8 +77,8 @@ def bind_binary(found: Found, at: int, model: int, outputs: Outputs, classes: Cl
     if outputs.score in outputs.guessed and pair and pair[1] != classes.labels[positive]:
         raise InputError(
             f"{found.sources[at].name}: {quote(outputs.score)} is usually the score of {quote(pair[1])}, but "
-            f"`positive` is {quote(pair[0])}. Set `columns: {{score: {outputs.score}}}` if it is the score of "
-            f"{quote(pair[0])}, or else `columns: {{probabilities: {{{pair[1]}: {outputs.score}}}}}`."
+            f"`positive` is {quote(pair[0])}. Set `columns: {{score: {flow(outputs.score)}}}` if it is the score of "
+            f"{quote(pair[0])}, or else `columns: {{probabilities: {flow({pair[1]: outputs.score})}}}`."
         )
 
 
@@ -109,7 +125,7 @@ def _fractions_are_scores(found: Found, at: int, model: int, outputs: Outputs, c
         if others and (name in outputs.guessed) == (others[0] in outputs.guessed):
             raise InputError(
                 f"{found.sources[at].name}: {quote(name)} holds fractions, so it and {quote(others[0])} could each "
-                f"be the score. Choose one: `columns: {{score: {others[0]}}}`."
+                f"be the score. Choose one: `columns: {{score: {flow(others[0])}}}`."
             )
         if not (others and name in outputs.guessed):
             outputs.score, outputs.probabilities = name, {}

@@ -49,7 +49,9 @@ LABEL_PATTERNS = {
 }
 
 KNOWN_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"))
-INDEX = re.compile(r"unnamed: \d+|__index_level_\d+__|\.\.\.1|index|idx|level_0")
+UNNAMED = re.compile(r"unnamed: \d+|__index_level_\d+__|\.\.\.1")
+INDEX = re.compile(rf"{UNNAMED.pattern}|index|idx|level_0")
+MODEL = re.compile(r"model(_name|_id)?|algorithm|classifier|estimator|learner")
 REPEAT = re.compile(r"rep(eat|etition|licate)?s?|seed|run|iter(ation)?")
 # Columns computed from a model's output, which say nothing about where it fails.
 DERIVED = re.compile(r"(.*_)?(error|err|residual|resid|loss|correct|hit|confidence|logit|rank|decile)s?(_.*)?")
@@ -63,7 +65,7 @@ def key(name: str) -> str:
 
 def kin(name: str) -> str:
     """The same for columns of two files that should hold the same: an index is one whatever a tool calls it."""
-    return "" if INDEX.fullmatch(fold(name)) else key(name)
+    return "" if INDEX.fullmatch(fold(name)) else key(name).replace("_", "")
 
 
 def is_feature(name: str) -> bool:

@@ -10,8 +10,9 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from reporter.data import cells
+from reporter.data import arrow, cells
 from reporter.data.grid import TITLE_ROWS, Row, find_header, width
 from reporter.data.reader import HEAD_ROWS, TAIL_ROWS, Reader, Request
 from reporter.data.regular import Irregular, RegularText
@@ -19,6 +20,7 @@ from reporter.encoding import decode, encoding_of
 from reporter.text import count, quote
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+RULE = re.compile(r"[ :]*---[-: ]*")  # below the header of a Markdown table
 
 
 class Delimited(Reader):
@@ -34,11 +36,16 @@ class Delimited(Reader):
         if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
             self.guessed_encoding = encoding
         self.separator = options.separator or self._find_separator()
+        # Spark writes a quote within a cell as \". With more text right after it, that quote cannot be a closing one.
+        if re.search(rb'\\"[^"\r\n %s]' % re.escape(self.separator.encode()), self.data[: 1 << 20]):
+            self.data = memoryview(re.sub(rb'(\\\\)|\\"', lambda match: match[1] or b'""', self.data))
         rows = list(islice(self._rows(self.separator, options.skip_rows or 0), TITLE_ROWS + HEAD_ROWS))
         if not rows:
             raise self.error("the file is empty. Check the job that wrote it.")
         index = find_header(rows, request).index
         line, header = rows[index]
+        if options.header and any(RULE.fullmatch("".join(row)) for _, row in rows[index + 1 : index + 2]):
+            index += 1
         self.first_rows = [row for _, row in rows[index + options.header :]]
         self.skip = self._end_line(rows[index]) if options.header else line - 1
         if not options.header:
@@ -47,13 +54,12 @@ class Delimited(Reader):
             header = ["", *header]
         self.least = width(header)
         self.set_names(header, f"line {line}")
-        self.decimal = self.decimal or self._find_decimal()
+        sample = self.first_rows[: max(10, 600 // len(self.names))]
+        self.decimal = self.decimal or cells.usual_mark(cell for row in sample for cell in row)
         if encoding.lower() not in ("ascii", "utf-8"):
             self.notes.append(f"encoding {encoding}")
         self.notes.append(f"{SEPARATORS.get(self.separator, quote(self.separator))}-separated")
-        self.notes += ["decimal comma"] * (self.decimal == ",") + [f"header on line {line}"] * (
-            options.header and line > 1
-        )
+        self.notes += [f"header on line {line}"] * (options.header and line > 1)
 
     def _lines(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(pa.BufferReader(self.data), encoding="utf-8", errors="replace", newline="")
@@ -99,21 +105,37 @@ class Delimited(Reader):
             return False
         return self.separator != "," or next(islice(self._lines(), self.skip, None)).startswith('"')
 
-    def _find_decimal(self) -> Any:
-        rows = self.first_rows[: max(10, 600 // len(self.names))]
-        mark = cells.usual_mark(cell for row in rows for cell in row)
-        if mark or self.separator != ";":
+    def read(self, names: Sequence[str], numeric: Collection[str], values: Collection[str]) -> dict[str, Any]:
+        """The decimal mark is the one that the `values` prove, in their first rows or else in any."""
+        hint = self.decimal
+        proven = self.request.options.decimal or cells.usual_mark(t for n in values for t in self.head[n][:50])
+        self.decimal = proven
+        table = super().read(names, numeric if proven or self.separator == "," else (), values)
+        self.decimal = proven or self._late_decimal({name: table[name] for name in values}, hint)
+        return table
+
+    def _late_decimal(self, table: dict[str, Any], hint: str | None) -> str | None:
+        """`hint` is the mark in other columns. It settles 1,234 unless the separator speaks against it."""
+        marked = {name: _marked(column) for name, column in table.items() if column.type == pa.string()}
+        texts = [text for found in marked.values() for text in found]
+        if mark := cells.usual_mark(texts):
             return mark
-        for index in range(self.least):
-            values = [row[index].strip() for row in self.first_rows if len(row) > index]
-            grouped = [value for value in values if cells.GROUPED["."].fullmatch(value)]
-            if grouped and any(value.isdigit() for value in values) and not cells.usual_mark(values):
+        if hint and not any(cells.GROUPED[","].fullmatch(text) for text in texts):
+            return hint if not texts or self.separator != "," else None
+        if hint:
+            return None if (self.separator, hint) in ((";", "."), (",", ",")) else hint
+        if self.separator != ";":
+            return None
+        for name, found in marked.items():
+            grouped = [text for text in found if cells.GROUPED["."].fullmatch(text)]
+            if grouped and pc.any(pc.ascii_is_decimal(table[name])).as_py():
+                row = arrow.first(pc.match_substring(table[name], grouped[0]))
                 raise self.error(
                     f"the point in {quote(grouped[0])} may be a decimal mark or group thousands. "
                     "Set `read: {decimal: '.'}` or ','.",
-                    f"{self.place(values.index(grouped[0]))}, column {quote(self.names[index])}",
+                    f"{self.place(row)}, column {quote(name)}",
                 )
-        return "," if any(cells.GROUPED[","].fullmatch(cell) for row in rows for cell in row) else None
+        return "," if any(cells.GROUPED[","].fullmatch(text) for text in texts) else None
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         indices = [self.names.index(name) for name in names]
@@ -172,3 +194,13 @@ class Delimited(Reader):
         lines = str(self.data[-20_000:], "utf-8", "ignore").splitlines()
         filled = [line for line in lines if line.strip(f' "{self.separator}')][-TAIL_ROWS:]
         return [next(csv.reader([line], delimiter=self.separator, skipinitialspace=True)) for line in filled]
+
+
+def _marked(column: Any) -> list[str]:
+    """The first cells with a point or a comma."""
+    found: list[str] = []
+    for chunk in getattr(column, "chunks", [column]):
+        data = arrow.text_bytes(chunk)[0].tobytes()
+        if len(found) < 1000 and (b"." in data or b"," in data):
+            found += chunk.filter(pc.match_substring_regex(chunk, r"\d[.,]\d"))[:1000].to_pylist()
+    return [text.strip() for text in found]

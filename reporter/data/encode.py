@@ -89,9 +89,12 @@ class Encoder:
     def _encode(self, field: Field, columns: list[Any]) -> Any:
         source, column, name = self.source, columns[0], field.columns[0]
         kind = self.seen.get((field.role, name), set())
-        if field.role in ("id", "cluster", "witness"):
-            if field.role == "witness" and pa.types.is_floating(column.type):
-                columns = [arrow.as_text(column)]
+        if field.role == "witness":
+            if pa.types.is_dictionary(column.type):
+                values, index = arrow.distinct(column)
+                return self._encode(field, [values]).take(index)
+            return pa.array(hash_text(ids(arrow.as_text(column), source.decimal).fill_null("")))
+        if field.role in ("id", "cluster"):
             parts = [ids(part, source.decimal) for part in columns]
             text = pc.binary_join_element_wise(*parts, ID_SEPARATOR) if len(parts) > 1 else parts[0]
             return text if field.role == "id" else pa.array(hash_text(text), mask=arrow.to_numpy(text.is_null()))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reporter.data.delimited import Delimited
 from reporter.data.reader import Reader, Request
-from reporter.data.typed import Feather, Parquet
+from reporter.data.typed import Feather, Parquet, Typed
 from reporter.errors import InputError
 
 CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -32,6 +32,8 @@ def open_bytes(data: memoryview, suffix: str, request: Request) -> Reader:
         raise InputError(f"{request.name}: this is a Git LFS pointer, not the data. Run `git lfs pull`.")
     if start.startswith(b"PAR1") or suffix in (".parquet", ".pq"):
         return Parquet(data, request)
+    if start.startswith(b"\xff\xff\xff\xff"):  # Arrow's stream format, as in a Hugging Face data set
+        return Typed(pa.ipc.open_stream(pa.py_buffer(data)).read_all(), request)
     if start.startswith(b"ARROW1") or suffix in (".feather", ".arrow"):
         return Feather(data, request)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or suffix in (".xlsx", ".ods"):

@@ -49,13 +49,24 @@ def _respelled(text: Any, decimal: str | None) -> Any:
     if "+" in seen:  # R writes 100000 as 1e+05, and numpy.savetxt every number so
         text = _replace(text, pc.match_substring_regex(text, r"^\d(\.\d+)?e\+(0\d|1[0-4])$"), label)
     if ":" in seen:
-        text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d)T", r"\1 ")
-        text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
+        text = _moments(text)
     if seen & {"N", "n"}:
         with suppress(pa.ArrowInvalid):
             _among_numbers(text[:100])
             text = _among_numbers(text)
     return text
+
+
+def _moments(text: Any) -> Any:
+    """Dates and times in one form, and in UTC if they have a zone."""
+    if not pc.any(pc.match_substring_regex(text[:100], r"^\d{4}-\d\d-\d\d")).as_py():
+        return text
+    text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d)T", r"\1 ")
+    shorter = pc.replace_substring_regex(text, r"(:\d\d\.\d{6})000", r"\1")
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            return arrow.as_text(shorter.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us")))
+    return pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
 
 
 def _replace(text: Any, flags: Any, change: Callable[[str], str]) -> Any:

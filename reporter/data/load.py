@@ -10,20 +10,22 @@ import pyarrow as pa
 
 from reporter.arrays import blocks
 from reporter.config import Model
-from reporter.data import arrow, audit, conventions, predictions
+from reporter.data import arrow, audit, conventions, order, predictions
 from reporter.data.align import ID, Joined, align, concatenate, split
 from reporter.data.encode import Encoder, Field
 from reporter.data.found import Found
 from reporter.data.hashing import checksum, hash_text, mix
 from reporter.data.plan import Plan, settle
+from reporter.data.read import read_sources
 from reporter.data.roles import Outputs
-from reporter.data.sources import Source, read_sources
+from reporter.data.sources import Source
 from reporter.data.survey import condense, survey
 from reporter.dataset import Categories, Dataset, Problem
 from reporter.errors import InputError
 from reporter.parts import Engine, Parts
 from reporter.project import Project
 from reporter.text import fold, quote
+from reporter.yaml_text import flow
 
 
 @dataclass
@@ -56,7 +58,7 @@ class Loaded:
 def _encoded(project: Project, engine: Engine) -> tuple[list[Source], Plan, list[Parts[Any]]]:
     """Each source as checked numbers and codes, split so that a row is in the same part in all of them."""
     sources, pieces = read_sources(project, engine)
-    audit.settle_join(sources)
+    order.settle_join(sources)
     _cluster_repeats(sources)
     pieces = [pieces.pop(0).map(condense) for _ in sources]
     offsets = [Parts[int](engine, [0, *accumulate(source.rows[:-1])]) for source in sources]
@@ -80,10 +82,13 @@ def _encoded(project: Project, engine: Engine) -> tuple[list[Source], Plan, list
 def load(project: Project, engine: Engine) -> Loaded:
     config = project.config
     sources, plan, tables = _encoded(project, engine)
+    if not sources[0].roles.id and any(source.roles.witnesses for source in sources):
+        order.refuse_wrong_order(tables[0].total(order.witness_sums, sources, *tables[1:]), sources)
     joined = tables[0].map(align, sources, *tables[1:])
     del tables
     found = joined.total(attrgetter("audit"))
     audit.refuse_disagreement(found, sources, plan.problem)
+    audit.refuse_shifted_ids(found, sources)
     if config.missing == "refuse":
         audit.refuse_missing(found, sources)
     rows, listed = found["rows",]
@@ -104,6 +109,9 @@ def load(project: Project, engine: Engine) -> Loaded:
     thresholds = []
     for model, own in enumerate(outputs):
         _refuse_wrong_guess(parts, model, own, owners[model], sources[0], plan.problem)
+        vague = own.score in own.guessed and conventions.key(own.score or "") == conventions.VAGUE_SCORE
+        if vague and not own.predicted and not settings[model].model_fields_set & {"threshold", "scale"}:
+            predictions.refuse_bare_confidence(parts, model, str(own.score), owners[model].name)
         thresholds.append(predictions.find_threshold(parts, model, settings[model], own, plan.problem))
     unsteady = {key[1] for key in found if key[0] == "differ"}
     sliceable = dict.fromkeys(name for source in sources for name in source.roles.extras)
@@ -188,7 +196,7 @@ def _refuse_wrong_guess(
     like_actual = {*map(conventions.key, first.roles.actual), *conventions.NAMES["actual"]}
     suspects = [name for name in outputs.predicted if name in outputs.guessed and conventions.key(name) in like_actual]
     if suspects and not parts.total(lambda data: int(np.count_nonzero(data.actual != data.models[model].predicted))):
-        name = "'{class}'" if problem.task == "multilabel" else suspects[0]
+        name = "'{class}'" if problem.task == "multilabel" else flow(suspects[0])
         raise InputError(
             f"{source.name}: {quote(suspects[0])} is named like the actual values and equals them, so the file looks "
             f"like a copy of the truth. If these really are predictions, set `columns: {{predicted: {name}}}`."

@@ -47,10 +47,17 @@ def _parse_numbers(text: Any, decimal: str | None, stated: bool) -> Any:
             return text.cast(pa.float64())
         if not pc.any(pc.match_substring(text, ".")).as_py():
             return pc.replace_substring(text, ",", ".").cast(pa.float64())
+    if not stated:
+        decimal = usual_mark(filter(None, pc.unique(text[:100_000])[:2000].to_pylist())) or decimal
+    if decimal:
+        group = "." if decimal == "," else ","
+        pattern = rf"^[+-]?([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d+)(\{decimal}\d+)?$"
+        if pc.all(pc.match_substring_regex(text, pattern)).as_py():
+            return pc.replace_substring(pc.replace_substring(text, group, ""), decimal, ".").cast(pa.float64())
     values, index = arrow.distinct(text)
     cells = values.to_pylist()
     if not stated:
-        decimal = usual_mark(filter(None, cells[:2000])) or decimal or ""
+        decimal = usual_mark(filter(None, cells[:2000])) or decimal
     parsed = []
     for position, cell in enumerate(cells):
         parsed.append(number := None if cell is None else as_number(cell, decimal))

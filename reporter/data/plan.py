@@ -9,6 +9,7 @@ from reporter.data.found import Found
 from reporter.dataset import Problem
 from reporter.errors import InputError
 from reporter.text import did_you_mean, fold, quote, quoted
+from reporter.yaml_text import flow
 
 MAX_GUESSED_CLASSES = 20
 FLAGS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
@@ -57,7 +58,13 @@ def _task(found: Found) -> tuple[Task, str, bool]:
         return "regression", "the actual values hold fractions", False
     if len(found.actual) == 2 or known_pair(found.actual) or (found.config.positive and len(found.actual) == 1):
         return "binary", f"the actual values are {quoted(in_order(found.actual))}", False
-    if not all(map(is_number, found.actual)):
+    words = sorted(label for label in found.actual if not is_number(label))
+    if 0 < len(words) < 3 and len(found.actual) - len(words) > MAX_GUESSED_CLASSES:
+        raise InputError(
+            f"{found.place(words[0])}: found {quote(words[0])} among numbers. Correct the cell, or empty it; if all "
+            "these are classes, set `task: multiclass`."
+        )
+    if words:
         return "multiclass", "the actual values are text labels", False
     if any(found.fractional(at, name) for at, _, outputs in found.models() for name in outputs.predicted):
         return "regression", "the predictions hold fractions", False
@@ -104,7 +111,7 @@ def _positive(found: Found, classes: Classes) -> int:
     if wanted is None and pair is None:
         raise InputError(
             f"{found.where}: which of {quoted(classes.labels)} is the positive class, the one to find? "
-            f"Set it, as in `positive: {classes.labels[1]}`."
+            f"Set it, as in `positive: {flow(classes.labels[1])}`."
         )
     index = classes.find(cells.label(wanted) if wanted is not None else pair[1] if pair else "")
     if index is None:

@@ -14,6 +14,7 @@ from reporter.errors import InputError
 from reporter.parts import Parts
 from reporter.stats.order import Run, quantiles
 from reporter.text import quote
+from reporter.yaml_text import flow
 
 
 def interpret(
@@ -102,7 +103,7 @@ def refuse_wrong_score(data: Parts[Dataset], index: int, outputs: Outputs, probl
     ends = np.array(data.total(_score_ends, index, problem.positive))
     (low_flagged, low_rest), (high_flagged, high_rest) = ends[:, 0].min(0), ends[:, 1].max(0)
     column, positive = outputs.score, problem.classes[problem.positive]
-    keep = f"If it is the score of {quote(positive)}, say so: `columns: {{score: {column}}}`."
+    keep = f"If it is the score of {quote(positive)}, say so: `columns: {{score: {flow(column)}}}`."
     if high_rest > low_flagged >= 0.5 <= low_rest and max(high_flagged, high_rest) <= 1:
         raise InputError(
             f"{name}: {quote(column)} is never below 0.5, and no threshold on it gives the file's labels, so it looks "
@@ -112,13 +113,28 @@ def refuse_wrong_score(data: Parts[Dataset], index: int, outputs: Outputs, probl
         other = problem.classes[1 - problem.positive]
         raise InputError(
             f"{name}: {quote(column)} is lowest where the file predicts {quote(positive)}, so it looks like the score "
-            f"of {quote(other)}. If it is, set `columns: {{probabilities: {{{other}: {column}}}}}`. {keep}"
+            f"of {quote(other)}. If it is, set `columns: {{probabilities: {flow({other: column})}}}`. {keep}"
         )
     if high_rest > low_flagged and conventions.key(column or "") == conventions.VAGUE_SCORE:
         raise InputError(
             f"{name}: no threshold on {quote(column)} gives the file's labels, so it may not be this model's. "
-            f"If it is not, name the labels alone: `columns: {{predicted: {outputs.predicted[0]}}}`. {keep}"
+            f"If it is not, name the labels alone: `columns: {{predicted: {flow(outputs.predicted[0])}}}`. {keep}"
         )
+
+
+def refuse_bare_confidence(data: Parts[Dataset], index: int, column: str, name: str) -> None:
+    """Without labels to check it against, a column that is just called score must at least go both ways."""
+    lowest, classes = data.total(_lowest_score, index)
+    if min(lowest) >= 0.5 and len(classes) > 1:
+        raise InputError(
+            f"{name}: {quote(column)} is never below 0.5, so it looks like the confidence in the predicted class. If "
+            "it is, rename it to prediction_score and name the predicted labels with `columns: {predicted: NAME}`. "
+            f"If it is the score of the positive class, say so: `columns: {{score: {flow(column)}}}`."
+        )
+
+
+def _lowest_score(data: Dataset, index: int) -> tuple[list[float], set[int]]:
+    return [data.models[index].scores[0].min(initial=np.inf)], set(np.flatnonzero(np.bincount(data.actual)).tolist())
 
 
 def _score_ends(data: Dataset, index: int, positive: int) -> list[list[list[float]]]:

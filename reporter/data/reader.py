@@ -66,7 +66,7 @@ class Reader(ABC):
     @cached_property
     def head(self) -> dict[str, list[str]]:
         """The first rows of each column, as labels."""
-        columns = self.columns(self.names, rows=HEAD_ROWS)
+        columns = map(arrow.unwrapped, self.columns(self.names, rows=HEAD_ROWS))
         return {
             name: []
             if pa.types.is_nested(column.type)
@@ -74,9 +74,11 @@ class Reader(ABC):
             for name, column in zip(self.names, columns, strict=True)
         }
 
-    def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> dict[str, Any]:
-        """The named columns, once the file is known to hold nothing but rows of data."""
+    def read(self, names: Sequence[str], numeric: Collection[str], values: Collection[str]) -> dict[str, Any]:
+        """The named columns, once the file is known to hold nothing but rows of data. `values` are those of the
+        actual values, the predictions and the weights."""
         table = dict(zip(names, self.columns(names, numeric), strict=True))
+        table |= {name: arrow.unwrapped(table[name]) for name in values}
         self._refuse_repeated_header(table)
         self._refuse_totals(table)
         return table
@@ -117,11 +119,20 @@ class Reader(ABC):
                 continue
             numbered = all(cells.as_number(text, ".") is not None for text in others)
             unique = len(rows) == 1 and ("total" in fold(word) or len(set(others)) == len(others))
-            closing = unique and rows[0] >= len(column) - TAIL_ROWS
+            closing = unique and rows[0] >= len(column) - TAIL_ROWS and len(word.split()) < 3
+            closing = closing and not self._holds_labels(table, name, int(rows[0]))
             if numbered or closing or any(self._adds_up(values[: rows[0] + 1]) for values in table.values()):
                 raise self.error(
                     f"this is a totals row ({quote(word)}), not a prediction. Remove it.", self.place(int(rows[0]))
                 )
+
+    def _holds_labels(self, table: dict[str, Any], first: str, row: int) -> bool:
+        """Whether the rest of a row is words that other rows have too, as a total's would not be."""
+        rest = {name: column[row].as_py() for name, column in table.items() if name != first}
+        return bool(rest) and all(
+            isinstance(cell, str) and cells.as_number(cell, ".") is None and self.head[name].count(tidy(cell)) > 1
+            for name, cell in rest.items()
+        )
 
     def _adds_up(self, column: Any) -> bool:
         try:

@@ -41,11 +41,16 @@ class Records(Reader):
         elif not self.by_line:
             return None
         with suppress(pa.ArrowException):
-            table = pyarrow.json.read_json(pa.py_buffer(data)).flatten()
+            table = pyarrow.json.read_json(pa.py_buffer(data))
+            columns = {
+                ".".join([field.name, *path]): arrow.leaf(column, path)
+                for field, column in zip(table.schema, table.columns, strict=True)
+                for path in arrow.leaves(field.type)
+            }
             # Arrow rounds integers past 64 bits, which ids can be.
-            floats = (column for column in table.columns if column.type == pa.float64())
+            floats = (column for column in columns.values() if column.type == pa.float64())
             if not any((pc.max(pc.abs(column)).as_py() or 0) >= 2**53 for column in floats):
-                return dict(zip(table.column_names, table.columns, strict=True))
+                return columns
         return None
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
@@ -84,10 +89,13 @@ class Records(Reader):
         if {"columns", "data"} <= value.keys():
             self.set_names(value["columns"])
             return dict(zip(value["columns"], zip(*value["data"], strict=True), strict=True))
-        if len(lists) == 1:
-            return _from_records(lists[0])
-        if all(isinstance(item, list) for item in items):
-            return value
+        likely = [records for records in lists if sum(map(self.request.is_known, records[0])) > 1] or lists
+        if len(likely) == 1:
+            return _from_records(likely[0])
+        columns = {name: item for name, item in value.items() if isinstance(item, list)}
+        if len(columns) == len(items) or sum(map(self.request.is_known, columns)) > 1:
+            rows = max(map(len, columns.values()))
+            return {name: item for name, item in columns.items() if len(item) == rows or self.request.is_known(name)}
         if not all(isinstance(item, dict) for item in items):
             return _from_records([value])
         if any(map(self.request.is_known, islice(items[0], 1000))):
@@ -111,8 +119,13 @@ def _from_records(records: list[dict[str, Any]]) -> dict[str, Sequence[Any]]:
     columns: dict[str, Sequence[Any]] = {}
     for name in dict.fromkeys(name for record in records for name in record):
         values = [record.get(name) for record in records]
-        if isinstance(values[0], dict):
-            columns |= {f"{name}.{inner}": column for inner, column in _from_records([v or {} for v in values]).items()}
-        else:
+        inner = [value if isinstance(value, dict) and not _is_vector(value) else {} for value in values]
+        if not any(inner):
             columns[name] = values
+        else:
+            columns |= {f"{name}.{key}": column for key, column in _from_records(inner).items()}
     return columns
+
+
+def _is_vector(record: dict[str, Any]) -> bool:
+    return isinstance(record.get("values"), list)

@@ -39,6 +39,10 @@ class RegularText:
         self.data = np.frombuffer(body, np.uint8)
         self.line_end = ord("\n" if b"\n" in tail else "\r")
         self.quotes = self._count(QUOTE)
+        if separator == " " and not self.quotes and re.search(rb"[ \r\n] ", tail):  # columns aligned with spaces
+            padding = self.data == SPACE
+            padding[1:] &= np.isin(self.data[:-1], list(b" \r\n"), kind="sort")
+            self.data = self.data[~padding]
 
     def read(self, names: Sequence[str], numeric: Collection[str]) -> list[Any]:
         """The columns, with nulls for empty cells. Those in `numeric` are floats if they all can be."""

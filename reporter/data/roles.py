@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 
 from reporter.config import Columns, Config
 from reporter.data import cells, conventions
+from reporter.data.classes import is_number
 from reporter.data.conventions import key
 from reporter.data.reader import Reader
 from reporter.errors import InputError
 from reporter.text import did_you_mean, fold, quote, quoted
+from reporter.yaml_text import flow
 
 SHARED_ROLES = ("weight", "cluster", "fold", "time")
+ENTRY = re.compile(r"(.+)\[(\d+)\]")  # of a column of vectors
 OUTPUT_ROLES = ("predicted", "score", "probabilities")
 
 
@@ -32,7 +35,7 @@ class Outputs:
     def columns(self) -> list[str]:
         possible = [column for found in self.candidates.values() for column in found.values()]
         single = filter(None, [self.score, self.vector, self.confidence])
-        return [*self.predicted, *single, *self.probabilities.values(), *possible]
+        return [*self.predicted, *single, *([] if self.vector else self.probabilities.values()), *possible]
 
 
 @dataclass
@@ -77,6 +80,8 @@ class Finder:
         if name in self.names:
             return name
         found = self.by_key.get(key(name), [])
+        if not found and conventions.UNNAMED.fullmatch(fold(name)):  # each format has its own name for an index
+            found = [own for own in self.names if conventions.UNNAMED.fullmatch(fold(own))]
         if len(found) > 1:
             raise self.reader.error(f"{quote(name)} could be the column {quoted(found, word='or')}. Spell it exactly.")
         return found[0] if found else None
@@ -156,7 +161,7 @@ class Finder:
         found = [name for name in found if name not in sliced] or found * (role in ("actual", "predicted"))
         if len(found) > 1:
             raise self.reader.error(
-                f"{quoted(found)} could each be the {role} column. Choose one: `columns: {{{role}: {found[0]}}}`."
+                f"{quoted(found)} could each be the {role} column. Choose one: `columns: {{{role}: {flow(found[0])}}}`."
             )
         self.taken.update(found)
         return found
@@ -193,10 +198,19 @@ class Finder:
 
     def _stated_probabilities(self, outputs: Outputs, value: str | dict[str, str], columns: Columns) -> None:
         role = "probabilities"
-        if isinstance(value, dict):
+        entries = [ENTRY.fullmatch(name) for name in value.values()] if isinstance(value, dict) else []
+        if len({entry and entry[1] for entry in entries}) == 1 and entries[0] and not self.lookup(entries[0][0]):
+            outputs.vector = self.require(entries[0][1], role)
+            outputs.probabilities = {
+                cells.label(label): f"{outputs.vector}[{int(entry[2])}]"
+                for label, entry in zip(value, filter(None, entries), strict=True)
+            }
+        elif isinstance(value, dict):
             outputs.probabilities = {cells.label(label): self.require(name, role) for label, name in value.items()}
         elif self.classes:
             outputs.probabilities = dict(zip(self.classes, self._per_class(value, role), strict=True))
+        elif "{class}" not in value and self._holds_numbers(self.require(value, role)):
+            outputs.score = self.require(value, role)
         elif "{class}" not in value:
             outputs.vector = self.require(value, role)
         else:
@@ -220,9 +234,14 @@ class Finder:
             cells.label(match[1]): name
             for name in self.names
             if name not in self.taken and (match := form.fullmatch(name)) and key(name) not in reserved
-            if len(prefix + suffix) > 1
-            or any(cells.as_number(t, self.reader.decimal) is not None for t in self.reader.head[name][:20])
+            if len(prefix + suffix) > 1 or self._holds_numbers(name)
         }
+
+    def _holds_numbers(self, name: str) -> bool:
+        """A column that starts empty may."""
+        head = self.reader.head[name]
+        filled = [text for text in head if text and not cells.is_null_word(text)][:20]
+        return bool(head) and (not filled or any(map(is_number, filled)))
 
     def _guess_outputs(self, outputs: Outputs) -> None:
         before = set(outputs.columns)
@@ -251,6 +270,9 @@ class Finder:
         labels = self._likely_labels
         for prefix in (*conventions.PROBABILITY_PREFIXES, *conventions.LOOSE_PREFIXES):
             found = self._matching(prefix)
+            lone = [label for label in found if label.isdigit() or fold(label) in labels] == ["0"]
+            if not prefix and (lone or not self.reader.request.options.header):
+                continue  # a position, such as pandas gives a column without a name, is no class
             if found and (prefix in conventions.PROBABILITY_PREFIXES or labels.intersection(map(fold, found))):
                 self._add_candidates(outputs, prefix, found)
 

@@ -1,5 +1,6 @@
 """A first look at the values in each file, from which the task and the kinds of columns are settled."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -46,7 +47,7 @@ def survey(piece: Piece, offset: int, source: Source) -> Seen:
             seen["labels", name] = set(map(str, range(len(spread(piece.columns[name].drop_null()[:100])))))
     for name in roles.extras.values():
         with blaming(source, offset, name):
-            seen["slice", name] = _slice_kind(piece.columns[name], source.decimal)
+            seen["slice", name] = _slice_kind(piece.columns[name], source.decimal, name in source.binned)
     for name in roles.shared.get("time", []):
         seen["time", name] = set() if _is_numeric(piece.columns[name], source.decimal) else {"dates"}
     return seen
@@ -75,14 +76,15 @@ def _is_numeric(column: Any, decimal: str | None) -> bool:
     return True
 
 
-def _slice_kind(column: Any, decimal: str | None) -> set[str]:
+def _slice_kind(column: Any, decimal: str | None, binned: bool) -> set[str]:
     """Empty for amounts. Else "text", with "months" for many dates, or "many" for too many values to slice by."""
     start = arrow.as_text(column[:10_000])
-    codes = (
-        not pa.types.is_floating(column.type) and pc.any(pc.match_substring_regex(start, r"^(0\d+|\d{16,})$")).as_py()
-    )
-    if not codes and _is_numeric(column, decimal):
-        return set()
+    few = arrow.distinct(column)[0] if pa.types.is_dictionary(column.type) else None
+    codes = pc.any(pc.match_substring_regex(start if few is None else few, r"^(0\d+|\d{16,})$")).as_py()
+    if not (codes and not pa.types.is_floating(column.type)) and _is_numeric(column, decimal):
+        labels = set() if few is None or binned else set(arrow.labels_of(few, decimal))
+        if not any(re.fullmatch(r"\d+\.[1-9]", label) and f"{label}0" in labels for label in labels):  # 3.1 and 3.10
+            return set()
     dates = pc.all(pc.match_substring_regex(start, r"^\d{4}-\d\d-\d\d")).as_py()
     if dates and len(arrow.distinct(column)[0]) > MAX_DAYS:
         return {"text", "months"}
@@ -93,12 +95,12 @@ def _slice_kind(column: Any, decimal: str | None) -> set[str]:
 def spread(column: Any) -> list[Any]:
     """A column of vectors as one column per entry: lists, text such as [0.1,0.9], or Spark's vector type."""
     column = arrow.single(column)
-    if pa.types.is_struct(column.type) and column.type.get_field_index("values") >= 0:
+    if arrow.is_spark_vector(column.type):
         column = pc.struct_field(column, "values")
     elif arrow.is_text(column):
         text = pc.utf8_trim(arrow.as_text(column), "[] ")
         column = pc.split_pattern_regex(pc.if_else(pc.equal(text, ""), None, text), r"[,\s]+")
-    if not hasattr(column.type, "value_type"):
+    if not arrow.is_list(column.type):
         raise CellError(
             0,
             "expected a vector of probabilities in each cell. "

@@ -12,6 +12,8 @@ import pyarrow as pa
 from reporter.data import arrow
 from reporter.data.reader import Reader, Request
 
+TEXT = (pa.string(), pa.large_string())
+
 
 class Typed(Reader):
     """An Arrow table, or a file that gives one column by column."""
@@ -25,14 +27,16 @@ class Typed(Reader):
         indices = written.get("index_columns", [])
         kinds = {column["field_name"]: column["numpy_type"] for column in written.get("columns", [])}
         self.periods = {name: kind[7:-1] for name, kind in kinds.items() if kind.startswith("period[")}
-        self.ranges = [index for index in indices if isinstance(index, dict) and index["name"] not in self.stored]
-        self.set_names([*self.stored, *(index["name"] or "" for index in self.ranges)])
+        ranges = [index for index in indices if isinstance(index, dict) and index["name"] not in self.stored]
+        paths = [(field.name, *path) for field in table.schema for path in arrow.leaves(field.type)]
+        self.sources: list[Any] = [*paths, *ranges]
+        self.set_names([*map(".".join, paths), *(index["name"] or "" for index in ranges)])
 
     def select(self, names: list[str], rows: int | None) -> Any:
         return self.table.select(names)[:rows]
 
-    def _stored(self, table: Any, name: str) -> Any:
-        column = arrow.plain(table[name])
+    def _stored(self, table: Any, name: str, *path: str) -> Any:
+        column = arrow.leaf(table[name], path)
         if name not in self.periods:
             return column
         from pandas import Period
@@ -42,11 +46,12 @@ class Typed(Reader):
         return pa.array(names, pa.string()).take(index)
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
-        sources = [[*self.stored, *self.ranges][self.names.index(name)] for name in names]
-        table = self.select([source for source in sources if isinstance(source, str)] or self.stored[:1], rows)
+        sources = [self.sources[self.names.index(name)] for name in names]
+        stored = dict.fromkeys(source[0] for source in sources if isinstance(source, tuple))
+        table = self.select(list(stored) or self.stored[:1], rows)
         return [
-            self._stored(table, source)
-            if isinstance(source, str)
+            self._stored(table, *source)
+            if isinstance(source, tuple)
             else pa.array(source["start"] + source["step"] * np.arange(len(table)))
             for source in sources
         ]
@@ -66,7 +71,7 @@ class Parquet(Typed):
         start = next(self.file.iter_batches(rows or arrow.SAMPLE_ROWS, columns=names))
         if rows is not None:
             return start
-        labels = [name for name in names if arrow.plain(start[name]).type == pa.string() and arrow.repeats(start[name])]
+        labels = [own.name for own in start.schema if own.type in TEXT and arrow.repeats(start[own.name])]
         return self.open(metadata=self.file.metadata, read_dictionary=labels).read(names)  # as Parquet stores them
 
 
@@ -88,13 +93,25 @@ class Pandas(Reader):
     def __init__(self, frame: Any, request: Request) -> None:
         super().__init__(request)
         levels = [(at, name) for at, name in enumerate(frame.index.names) if name not in frame.columns]
-        self.series = [frame.index.get_level_values(at).to_series() for at, _ in levels]
-        self.series += [series for _, series in frame.items()]
-        self.set_names([*("" if name is None else name for _, name in levels), *frame.columns])
+        named = [("" if name is None else name, frame.index.get_level_values(at).to_series()) for at, name in levels]
+        self.sources = [(name, series, path) for name, series in [*named, *frame.items()] for path in _leaves(series)]
+        self.set_names([".".join([str(name), *path]) for name, _, path in self.sources])
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
-        chosen = [self.series[self.names.index(name)].iloc[:rows] for name in names]
-        return [arrow.column_of(_convertible(series)) for series in chosen]
+        chosen = (self.sources[self.names.index(name)] for name in names)
+        return [
+            arrow.leaf(arrow.column_of(_convertible(series)), path)[:rows]
+            if path
+            else arrow.column_of(_convertible(series.iloc[:rows]))
+            for _, series, path in chosen
+        ]
+
+
+def _leaves(series: Any) -> list[tuple[str, ...]]:
+    """A column of dicts gives a column for each key."""
+    if not isinstance(next(iter(series.iloc[: arrow.SAMPLE_ROWS].dropna()), None), dict):
+        return [()]
+    return arrow.leaves(arrow.column_of(_convertible(series)).type)
 
 
 def _convertible(series: Any) -> Any:

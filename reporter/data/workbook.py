@@ -13,14 +13,18 @@ from reporter.data import arrow, cells
 from reporter.data.grid import TITLE_ROWS, Header, find_header
 from reporter.data.reader import TAIL_ROWS, Reader, Request
 from reporter.text import did_you_mean, fold, quote, quoted
+from reporter.yaml_text import flow
 
+# A formula that sums up its own column, with its row.
+TOTAL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>(?:SUBTOTAL\(|(?:SUM|AVERAGE)\(\$?\1\$?\d+:\$?\1\$?\d+\))')
 Rows = list[tuple[int, list[Any]]]
 
 
 class Workbook(Reader):
     def __init__(self, data: memoryview, request: Request) -> None:
         super().__init__(request)
-        self.data = data
+        archive = zipfile.ZipFile(io.BytesIO(data)) if zipfile.is_zipfile(io.BytesIO(data)) else None
+        self.archive = archive if archive and "xl/workbook.xml" in archive.namelist() else None
         try:
             self.sheet, rows, header = self._choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)))
         except CalamineError as error:
@@ -41,7 +45,11 @@ class Workbook(Reader):
             raise self.error(f"there is no sheet {quote(wanted)}. {did_you_mean(wanted, book.sheet_names)}")
         sheets = []
         for name in names:
-            grid = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=self.archive is not None)
+            grid = sheet.to_python(skip_empty_area=False)
+            for (top, left), (bottom, _) in (sheet.merged_cell_ranges or []) if self.archive else []:
+                for row in grid[top + 1 : bottom + 1] if grid and left < len(grid[0]) else []:
+                    row[left] = grid[top][left]  # cells merged downwards hold their value for every row
             rows = [
                 (line, row)
                 for line, row in enumerate(grid, 1)
@@ -52,32 +60,34 @@ class Workbook(Reader):
                 sheets.append((name, rows, find_header(first, self.request)))
         if not sheets:
             raise self.error("the workbook is empty. Check the job that wrote it.")
-        likely = [sheet for sheet in sheets if sheet[2].known >= min(2, max(s[2].known for s in sheets))]
+        likely = [found for found in sheets if found[2].known >= min(2, max(s[2].known for s in sheets))]
         if len(likely) > 1:
             names = [name for name, _, _ in likely]
-            raise self.error(f"the sheets {quoted(names)} all hold data. Choose one: `read: {{sheet: {names[0]}}}`.")
+            raise self.error(
+                f"the sheets {quoted(names)} all hold data. Choose one: `read: {{sheet: {flow(names[0])}}}`."
+            )
         return likely[0]
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         indices = [self.names.index(name) for name in names]
         columns = [[None if row[index] == "" else row[index] for _, row in self.rows[:rows]] for index in indices]
-        if rows is None:
-            self._refuse_valueless({index for index, column in zip(indices, columns, strict=True) if None in column})
+        if rows is None and self.archive:
+            xml = _sheet_xml(self.archive, self.sheet)
+            self._refuse_total_formulas(xml)
+            self._refuse_valueless(
+                xml, {index for index, column in zip(indices, columns, strict=True) if None in column}
+            )
         return [arrow.column_of(column, self.decimal) for column in columns]
 
-    def _refuse_valueless(self, indices: set[int]) -> None:
+    def _refuse_total_formulas(self, xml: bytes) -> None:
+        if (match := TOTAL.search(xml, max(len(xml) - 50_000, 0))) and self.rows and int(match[2]) > self.rows[0][0]:
+            raise self.error("this is a totals row, not a prediction. Remove it.", self._at(int(match[2])))
+
+    def _refuse_valueless(self, xml: bytes, indices: set[int]) -> None:
         """Errors, and formulas that were never calculated, arrive as empty cells. Only the sheet's XML tells."""
-        if not indices or not zipfile.is_zipfile(io.BytesIO(self.data)):
+        if not indices or not re.search(rb't="e"|[<:]f[ >]', xml):
             return
-        archive = zipfile.ZipFile(io.BytesIO(self.data))
-        if "xl/workbook.xml" not in archive.namelist():
-            return
-        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        key = next(v for s in sheets if s.get("name") == self.sheet for k, v in s.items() if k.endswith("}id"))
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
-        sheet = ElementTree.fromstring(archive.read(target[1:] if target.startswith("/") else f"xl/{target}"))
-        for cell in sheet.iterfind(".//{*}c"):
+        for cell in ElementTree.fromstring(xml).iterfind(".//{*}c"):
             value = cell.findtext("{*}v")
             uncalculated = cell.find("{*}f") is not None and (value is None or (not value and cell.get("t") != "str"))
             if (cell.get("t") == "e" or uncalculated) and (at := re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r", ""))):
@@ -99,6 +109,14 @@ class Workbook(Reader):
 
     def last_rows(self) -> Sequence[Sequence[Any]]:
         return [row for _, row in self.rows[-TAIL_ROWS:]]
+
+
+def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    key = next(v for s in sheets if s.get("name") == name for k, v in s.items() if k.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+    return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
 
 
 def _texts(row: Sequence[Any]) -> list[str]:

@@ -7,12 +7,15 @@ import json
 import lzma
 import unicodedata
 import zipfile
+from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import reporter
@@ -53,6 +56,7 @@ def zipped(text):
     return buffer.getvalue()
 
 
+BY_CLASS = FRAME.drop(columns="y_score").assign(probabilities=[{"0": 1 - p, "1": p} for p in FRAME.y_score])
 GRID = [list(FRAME), *FRAME.to_numpy().tolist()]
 FORMS = {
     "clean.csv": CSV,
@@ -82,6 +86,21 @@ FORMS = {
     "booleans.csv": FRAME.astype({"y_true": bool}).to_csv(index=False),
     "line-break.csv": FRAME.assign(note="a,\n1,0,0.5").to_csv(index=False),
     "semicolons-in-text.csv": FRAME.assign(tags="a;b;c;d;e;f").to_csv(index=False),
+    "markdown.txt": "".join(
+        f"| {line.strip().replace(',', ' | ')} |\n" for line in [HEADER, "---,:---:,---:,---", *LINES]
+    ),
+    "backslash-quotes.csv": HEADER.replace("\n", ",note\n") + "".join(LINES).replace("\n", ',"a \\"b, c\\", d"\n'),
+    "one-output.csv": FRAME.assign(y_score=[[score] for score in FRAME.y_score]).to_csv(index=False),
+    "one-output.parquet": saved("to_parquet", FRAME.assign(y_score=[[score] for score in FRAME.y_score])),
+    "records.parquet": saved("to_parquet", BY_CLASS),
+    "stream.arrow": pl.DataFrame(FRAME.to_dict("list")).write_ipc_stream(None).getvalue(),
+    "merged.xlsx": saved("to_excel", FRAME.sort_values("city").set_index(["city", "id"])),
+    "odd-fields.jsonl": JSONL.replace("}", ',"raw":{"a":{"b":1}}}').replace('{"a":{"b":1}}', '"cut \\ud83d"', 1),
+    "spark-vector.jsonl": FRAME.drop(columns="y_score")
+    .assign(probability=[{"type": 1, "values": [1 - score, score]} for score in FRAME.y_score])
+    .to_json(orient="records", lines=True),
+    "among-others.json": json.dumps({"run": {}, "results": FRAME.to_dict("records"), "errors": [{"id": 3}]}),
+    "named-lists.json": json.dumps({"run": "a", "tags": ["x"], **FRAME.to_dict("list")}),
     "fenced.csv": f"```csv\n{CSV}```\n",
     "a.csv.gz": gzip.compress(CSV.encode()),
     "a.csv.bz2": bz2.compress(CSV.encode()),
@@ -135,6 +154,7 @@ def test_every_form_reads_as_the_clean_file(work, name):
         pl.DataFrame(FRAME.to_dict("list")),
         pl.DataFrame(FRAME.to_dict("list")).cast({"city": pl.Categorical}),
         pa.table(FRAME),
+        BY_CLASS,
     ],
 )
 def test_frames(frame):
@@ -184,6 +204,18 @@ DAMAGED = {
     "formula.xlsx": (workbook([*GRID, [9, 1, "=C2", "Bern"]]), "line 10", "no stored value"),
     "error.xlsx": (workbook([*GRID, [9, 1, "#DIV/0!", "Bern"]]), "line 10", "#DIV/0!"),
     "total.xlsx": (workbook([*GRID, ["Total", 4, 3.75]]), "line 10", "totals"),
+    "total-formula.xlsx": (workbook([*GRID, [None, "=SUM(B2:B9)", "=SUBTOTAL(109,C2:C9)"]]), "line 10", "totals"),
+    "late-points.csv": (
+        "y_true;y_pred\n" + "".join(f"{k};{k}\n" for k in range(300)) + "1.200;7\n",
+        "line 302",
+        "decimal",
+    ),
+    "version-column.csv": ("y_true;y_pred;version\n1,250;1,150;1.2\n2,250;2,150;1.2\n", "line 2", "decimal"),
+    "word-among-counts.csv": (
+        "y_true,y_pred\n" + "".join(f"{k},{k + 1}\n" for k in range(30)) + "?,4\n",
+        "line 32",
+        "'?'",
+    ),
     "sheets.xlsx": (workbook(GRID, GRID), "", "sheet:"),
     "float-ids.parquet": (saved("to_parquet", FRAME.assign(id=FRAME.id * 1e18)), "row 1", "lost digits"),
 }
@@ -205,6 +237,7 @@ def test_damage_is_named_with_its_line(work, name):
         'y_true,y_pred\n"1,234.5","1,000"\n−2.5,2.5\n',
         "y_true;y_pred\n1.234,5;1.000\n-2,5;2,5\n",
         "y_true;y_pred\n1\xa0234,5;1 000\n-2,5;2,5\n",
+        'y_true,y_pred,tags\n"1,234.5","1,000","1,2"\n-2.5,2.5,"3,4"\n',
         "y_true,y_pred\n1.2345e3,１０００\n-2.5,+2.5\n",
     ],
 )
@@ -300,3 +333,57 @@ def test_a_second_encoding_late_in_a_file_is_named_with_its_line(work):
 
 def test_a_row_with_text_in_unread_columns_alone_is_not_empty(work):
     assert "line 3" in work.refusal("models: [a.csv]", a="y_true,y_pred,note\n1.5,1,a\n,,lost\n,,\n2.5,2,b\n")
+
+
+def test_the_parts_of_a_folder_share_a_decimal_mark(work):
+    files = {"m/part-0": "y_true;y_pred\n10;12\n20;20\n", "m/part-1": "y_true;y_pred\n1.200;1.150,5\n"}
+    assert work.build("models: [m]\ntask: regression", **files).value("m", "mae") == (2 + 49.5) / 3
+
+
+def test_a_first_part_may_have_no_rows(work):
+    assert_clean(work.build("models: [m]\nslices: [city]", **{"m/part-0": HEADER, "m/part-1": CSV}))
+
+
+def test_records_nest_at_any_depth_and_may_start_empty(work):
+    rows = [
+        {"y_true": "a", "out": None, "x": 1},
+        *({"y_true": c, "out": {"p": {"label": "a"}}, "x": "?"} for c in "abc"),
+    ]
+    for first in (0, 1):  # with x of mixed types, and without
+        work.write("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows[first:]))
+        results = work.build("models: [a.jsonl]\ncolumns: {predicted: out.p.label}\nmissing: drop")
+        assert results.value("a", "accuracy") == pytest.approx(1 / 3)
+
+
+HOURS = pd.date_range("2024-01-01", periods=8, freq="h")
+KEYS = {
+    "hours": (HOURS, HOURS.strftime("%Y-%m-%dT%H:%M:%S.000")),
+    "zones": (HOURS.tz_localize("+01:00"), (HOURS - pd.Timedelta(hours=1)).strftime("%Y-%m-%dT%H:%M:%SZ")),
+    "uuids": (pa.array([UUID(int=k).bytes for k in range(8)], pa.uuid()), [str(UUID(int=k)) for k in range(8)]),
+    "decimals": (pa.array(map(Decimal, range(8)), pa.decimal128(20, 8)), range(8)),
+}
+
+
+@pytest.mark.parametrize("name", KEYS)
+def test_typed_ids_match_their_text(work, name):
+    typed, text = KEYS[name]
+    pq.write_table(pa.table(FRAME).set_column(0, "id", pa.array(typed)), work.folder / "a.parquet")
+    truth = FRAME[["y_true"]].assign(id=text)[::-1].to_csv(index=False)
+    assert_clean(work.build("truth: t.csv\nmodels: [a.parquet]\nslices: [city]", t=truth))
+
+
+def test_times_in_a_sheet_keep_their_hours_after_one_at_midnight(work):
+    work.write("a.xlsx", saved("to_excel", FRAME.assign(id=HOURS), index=False))
+    assert_clean(work.build("models: [a.xlsx]\nslices: [city]"))
+
+
+def test_versions_and_late_codes_keep_their_groups(work):
+    for values in (["3.1", "3.10"], ["10", "010"]):
+        text = "y_true,y_pred,v\n" + f"1,1,{values[0]}\n" * 10_000 + f"0,1,{values[1]}\n"
+        groups = work.build("models: [a.csv]\nslices: [v]", a=text).slices[0]["groups"]
+        assert {group["slice"]["v"]: group["rows"] for group in groups} == {values[0]: 10_000, values[1]: 1}
+
+
+def test_a_last_text_that_ends_in_total_is_no_totals_row(work):
+    assert work.build(a="text,y_true,y_pred\nfine,1,1\nbad,0,0\nwaste of money total,0,1\n").rows == 3
+    assert work.build(a="y_true,y_pred\nPart,Part\nNil,Part\nNil,Nil\nTotal,Part\n").rows == 4

@@ -115,6 +115,11 @@ QUESTIONS = {
         {"t": "id,y_true\na,1\nb,0\n", "runs/m": "id,y_pred\na,1\nb,0\n", "runs/n": "id,y_pred\nb,1\na,1\n"},
         "write 'runs/*.csv'",
     ),
+    "a column named by its position": ("", {"a": "y_true,0\n1,.9\n0,.2\n"}, "known to hold"),
+    "a confidence without labels": ("", {"a": "label,sentiment,score\n1,1,.99\n0,0,.98\n"}, "never below 0.5"),
+    "a vector beside text labels": ("", {"a": "y_true,probs\nb,[.1 .9]\na,[.8 .2]\n"}, 'a: "probs[0]"'),
+    "a class that YAML needs quoted": ("", {"a": "y_true,y_pred\n<=50K,>50K\n>50K,<=50K\n"}, 'positive: ">50K"'),
+    "a threshold in percent": ("models: [{path: a.csv, threshold: 50}]", {"a": BINARY}, "between 0 and 1"),
     "negative weight": ("columns: {weight: w}", {"a": "y_true,y_pred,w\n1,1,1\n0,0,-1\n"}, "negative"),
     "copy of the truth": (
         "truth: t.csv",
@@ -283,3 +288,35 @@ def test_a_label_misread_by_a_guessed_encoding_is_not_counted_as_wrong(work, mon
     monkeypatch.setattr(delimited, "encoding_of", lambda data: "cp1250" if 0xF1 in data else "utf-8")
     assert "a.csv was taken to be cp1250" in work.refusal(config % "", t="y_true\nniño\ngato\nperro\n")
     assert work.build(config % "encoding: cp1252").value("a", "accuracy") == 1
+
+
+@pytest.mark.parametrize(("values", "metric", "expected"), [(SCORE, "roc_auc", 14 / 16), (LABEL, "accuracy", 6 / 8)])
+def test_a_series_saved_without_a_name_is_the_prediction(work, values, metric, expected):
+    files = {"a": pd.Series(values).to_csv(), "t": pd.Series(ACTUAL, name="y_true").to_csv(index=False)}
+    assert work.build("truth: t.csv\nmodels: [a.csv]", **files).value("a", metric) == expected
+
+
+def test_one_column_of_numbers_given_as_probabilities_is_the_score():
+    results = reporter.evaluate(pd.DataFrame({"y_true": ACTUAL, "p": SCORE}), columns={"probabilities": "p"})
+    assert results.value("model", "roc_auc") == 14 / 16
+
+
+def test_classes_map_to_the_entries_of_a_vector():
+    frame = pd.DataFrame({"y_true": WORDS[ACTUAL], "p": [[score, 1 - score] for score in SCORE]})
+    results = reporter.evaluate(frame, columns={"probabilities": {"no": "p[1]", "yes": "p[0]"}})
+    assert results.value("model", "roc_auc") == 14 / 16
+    with pytest.raises(reporter.InputError, match=r"no 'p\[2\]'"):
+        reporter.evaluate(frame, columns={"probabilities": {"no": "p[2]", "yes": "p[1]"}})
+
+
+def test_probabilities_that_start_empty_are_still_found(work):
+    rows = pd.DataFrame({"y_true": ACTUAL, "predict": LABEL, "p0": 1 - SCORE, "p1": SCORE}).to_csv(index=False)
+    text = rows.replace("\n", "\n" + "1,1,,\n" * 300, 1)
+    assert work.build("models: [a.csv]\nmissing: drop", a=text).value("a", "roc_auc") == 14 / 16
+
+
+def test_init_keeps_a_score_that_one_file_names_differently(work):
+    for name, column in (("a", "y_score"), ("b", "score")):
+        work.write(f"{name}.csv", pd.DataFrame({"y_true": ACTUAL, "y_pred": LABEL, column: SCORE}).to_csv(index=False))
+    assert work.run("init", "a.csv", "b.csv").returncode == 0
+    assert reporter.build(work.folder / "report.yaml", formats="json").value("b", "roc_auc") == 14 / 16
