@@ -4,6 +4,7 @@ python -m benchmarks.speed [formats] [shapes] [growth] [pdf] [intervals] [batch]
 """
 
 import contextlib
+import csv
 import statistics
 import subprocess
 import sys
@@ -19,8 +20,10 @@ import pyarrow.parquet
 
 import reporter
 from benchmarks.worlds import WORLDS, Multiclass, Rows
+from reporter.data.formats import open_bytes
 from reporter.data.load import load
 from reporter.data.read import read_sources
+from reporter.data.reader import Request
 from reporter.parts import Engine
 from reporter.project import read_project
 
@@ -90,36 +93,62 @@ def table(head, rows):
 
 
 def formats():
-    """Reading, hashing, checking and encoding one file, against pandas reading it."""
-    frame = tables("binary", MILLION, 1)[0].to_pandas()
-    cases = {
-        "a.csv": ("csv", {"index": False}, {}),
-        "a.tsv": ("csv", {"index": False, "sep": "\t"}, {"sep": "\t"}),
-        "comma.csv": ("csv", {"index": False, "sep": ";", "decimal": ","}, {"sep": ";", "decimal": ","}),
-        "a.csv.gz": ("csv", {"index": False, "compression": {"method": "gzip", "compresslevel": 1}}, {}),
-        "a.parquet": ("parquet", {}, {}),
-        "a.feather": ("feather", {}, {}),
-        "a.jsonl": ("json", {"orient": "records", "lines": True}, {"lines": True}),
-        "a.json": ("json", {"orient": "records"}, {}),
-        "columns.json": ("json", {}, {}),
-        "a.xlsx": ("excel", {"index": False}, {"engine": "openpyxl"}),
-    }
+    """One file against pandas reading it: our reader; that with the SHA-256; and all that precedes the metrics."""
+    random = np.random.default_rng(3)
+    frames = {task: tables(task, MILLION, 1)[0].to_pandas() for task in TASKS}
+    plain, words = frames["binary"], np.array(["no", "yes"])
+    frames["words"] = plain.assign(
+        id=np.char.add("customer-", random.permutation(10 * MILLION)[:MILLION].astype(str)),
+        y_true=words[plain.y_true],
+        y_pred=words[plain.y_pred],
+        segment=random.choice(["Zürich", "Genève", "Bern", "Neuchâtel"], MILLION),
+    )
+    frames["notes"] = plain.assign(note=random.choice(["fine, thanks", "two\nlines", 'said "no"'], MILLION))
+    frames["gaps"] = plain.assign(y_score=plain.y_score.where(random.random(MILLION) > 0.001))
+    bare = {"index": False}
+    cases = [  # file, rows, pandas' name for the format, its options to write, and those to write and read
+        ("a.csv", "binary", "csv", bare, {}),
+        ("a.tsv", "binary", "csv", bare, {"sep": "\t"}),
+        ("comma.csv", "binary", "csv", bare, {"sep": ";", "decimal": ","}),
+        ("a.csv.gz", "binary", "csv", bare | {"compression": {"method": "gzip", "compresslevel": 1}}, {}),
+        ("a.parquet", "binary", "parquet", {}, {}),
+        ("a.feather", "binary", "feather", {}, {}),
+        ("a.jsonl", "binary", "json", {"orient": "records"}, {"lines": True}),
+        ("a.json", "binary", "json", {"orient": "records"}, {}),
+        ("columns.json", "binary", "json", {}, {}),
+        ("a.xlsx", "binary", "excel", bare, {"engine": "openpyxl"}),
+        *(
+            (f"{rows}.{kind}", rows, kind, bare if kind == "csv" else {}, {})
+            for rows in ("regression", "multiclass", "words")
+            for kind in ("csv", "parquet", "feather")
+        ),
+        ("cp1252.csv", "words", "csv", bare, {"encoding": "cp1252"}),
+        ("quoted.csv", "words", "csv", {"quoting": csv.QUOTE_NONNUMERIC}, {}),
+        ("line-breaks.csv", "notes", "csv", bare, {}),
+        ("na.csv", "gaps", "csv", bare | {"na_rep": "NA"}, {}),
+    ]
 
-    def measure(name, kind, writing, reading):
-        getattr(frame[:100_000] if kind == "excel" else frame, f"to_{kind}")(name, **writing)
-        Path("r.yaml").write_text(f"models: [{name}]\nslices: [segment]")
+    def measure(name, rows, kind, writing, both):
+        getattr(frames[rows][: 100_000 if kind == "excel" else None], f"to_{kind}")(name, **writing, **both)
+        Path("r.yaml").write_text(f"models: [{name}]\nslices: [segment]\nmissing: drop")
         project = read_project(Path("r.yaml"))
-        bare, read, ready = timed(
-            lambda: getattr(pd, f"read_{kind}")(name, **reading),
+        (source,), _ = read_sources(project, Engine())
+        file = source.files[0]
+
+        def read():
+            reader = open_bytes(file.read(), file.plain_name.suffix, Request(name, source.options, source.is_known))
+            return reader.read(source.needed, source.numeric, source.values)
+
+        seconds, *own = timed(
+            lambda: getattr(pd, f"read_{kind}")(name, **both),
+            read,
             lambda: read_sources(project, Engine()),
             lambda: load(project, Engine()),
+            runs=3 if kind in ("json", "excel") else 11,
         )
-        return name, f"{bare:.3f}", f"{read:.3f}", read / bare, f"{ready:.3f}", ready / bare
+        return name, f"{seconds:.3f}", *(ours / seconds for ours in own)
 
-    table(
-        ["File", "pandas, s", "Read and hash, s", "Ratio", "With all checks, s", "Ratio"],
-        (measure(name, *case) for name, case in cases.items()),
-    )
+    table(["File", "pandas, s", "Reader", "With SHA-256", "With all checks"], (measure(*case) for case in cases))
 
 
 def shapes():

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from reporter.data.delimited import Delimited
 from reporter.data.reader import Reader, Request
+from reporter.data.records import Records
 from reporter.data.typed import Feather, Parquet, Typed
 from reporter.errors import InputError
 
@@ -41,8 +42,6 @@ def open_bytes(data: memoryview, suffix: str, request: Request) -> Reader:
 
         return Workbook(data, request)
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\s*\[?\s*\{\s*"', start):
-        from reporter.data.records import Records
-
         return Records(data, request)
     return Delimited(data, request)
 

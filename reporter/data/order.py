@@ -128,8 +128,12 @@ def _refuse_unlike_keys(sums: Sums, truth: Source, source: Source, at: int) -> N
 
 def _reordered(source: Source, name: str, first: Source, own: str) -> InputError:
     alike = conventions.key(name) == conventions.key(own) or not (conventions.kin(name) or conventions.kin(own))
-    fix = f"set `columns: {{id: {flow(name)}}}`" if alike else "name it in each file's own `columns: {id: NAME}`"
+    fix = f"If it is the id, set `columns: {{id: {flow(name)}}}`"
+    if name not in source.keys:
+        fix = "List the columns that together identify a row under `columns.id`"
+    elif not alike:
+        fix = "If it is the id, name it in each file's own `columns: {id: NAME}`"
     return InputError(
         f"{source.name}: its column {quote(name)} holds the same values as {quote(own)} in {first.name} in another "
-        f"order, so matching rows by order would be wrong. If it is the id, {fix}; {KEEP}"
+        f"order, so matching rows by order would be wrong. {fix}; {KEEP}"
     )

@@ -65,14 +65,13 @@ class Reader(ABC):
 
     @cached_property
     def head(self) -> dict[str, list[str]]:
-        """The first rows of each column, as labels."""
-        columns = map(arrow.unwrapped, self.columns(self.names, rows=HEAD_ROWS))
-        return {
-            name: []
-            if pa.types.is_nested(column.type)
-            else [tidy(text or "") for text in arrow.as_text(column).to_pylist()]
-            for name, column in zip(self.names, columns, strict=True)
-        }
+        """The first rows of each column, as text. A column of lists has none."""
+        head = {}
+        for name, column in zip(self.names, self.columns(self.names, rows=HEAD_ROWS), strict=True):
+            column = arrow.unwrapped(column) if self.request.is_known(name) else column
+            texts = [] if pa.types.is_nested(column.type) else arrow.as_text(column).to_pylist()
+            head[name] = [tidy(text or "") for text in texts]
+        return head
 
     def read(self, names: Sequence[str], numeric: Collection[str], values: Collection[str]) -> dict[str, Any]:
         """The named columns, once the file is known to hold nothing but rows of data. `values` are those of the

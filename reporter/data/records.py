@@ -114,18 +114,20 @@ class Records(Reader):
         return f"line {line[0]}" if line else f"record {row + 1}"
 
 
+def flattened(name: str, values: Sequence[Any]) -> dict[str, Sequence[Any]]:
+    """A column that mostly holds records gives columns such as probabilities.cat. Spark's vector stays whole."""
+    if not any(isinstance(value, dict) for value in values):
+        return {name: values}
+    records = [
+        value if isinstance(value, dict) and not isinstance(value.get("values"), list) else {} for value in values
+    ]
+    if 2 * sum(map(bool, records)) <= sum(value is not None for value in values):
+        return {name: values}
+    return {f"{name}.{key}": column for key, column in _from_records(records).items()}
+
+
 def _from_records(records: list[dict[str, Any]]) -> dict[str, Sequence[Any]]:
-    """A record inside a record gives columns such as probabilities.cat."""
     columns: dict[str, Sequence[Any]] = {}
     for name in dict.fromkeys(name for record in records for name in record):
-        values = [record.get(name) for record in records]
-        inner = [value if isinstance(value, dict) and not _is_vector(value) else {} for value in values]
-        if not any(inner):
-            columns[name] = values
-        else:
-            columns |= {f"{name}.{key}": column for key, column in _from_records(inner).items()}
+        columns |= flattened(name, [record.get(name) for record in records])
     return columns
-
-
-def _is_vector(record: dict[str, Any]) -> bool:
-    return isinstance(record.get("values"), list)

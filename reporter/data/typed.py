@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from reporter.data import arrow
-from reporter.data.reader import Reader, Request
+from reporter.data.reader import HEAD_ROWS, Reader, Request
+from reporter.data.records import flattened
 
 TEXT = (pa.string(), pa.large_string())
 
@@ -94,24 +95,27 @@ class Pandas(Reader):
         super().__init__(request)
         levels = [(at, name) for at, name in enumerate(frame.index.names) if name not in frame.columns]
         named = [("" if name is None else name, frame.index.get_level_values(at).to_series()) for at, name in levels]
-        self.sources = [(name, series, path) for name, series in [*named, *frame.items()] for path in _leaves(series)]
-        self.set_names([".".join([str(name), *path]) for name, _, path in self.sources])
+        self.sources = [
+            (key, name, series)
+            for name, series in [*named, *frame.items()]
+            for key in (flattened(name, _values(series.iloc[:HEAD_ROWS])) if series.dtype == object else [name])
+        ]
+        self.set_names([key for key, _, _ in self.sources])
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
-        chosen = (self.sources[self.names.index(name)] for name in names)
-        return [
-            arrow.leaf(arrow.column_of(_convertible(series)), path)[:rows]
-            if path
-            else arrow.column_of(_convertible(series.iloc[:rows]))
-            for _, series, path in chosen
-        ]
+        columns = []
+        inner: dict[str, Sequence[Any]] = {}  # the columns within columns of dicts
+        for key, name, series in (self.sources[self.names.index(name)] for name in names):
+            if key is name:
+                columns.append(arrow.column_of(_convertible(series.iloc[:rows])))
+            else:
+                inner |= {} if key in inner else flattened(name, _values(series.iloc[:rows]))
+                columns.append(arrow.column_of(inner.get(key) or [None] * len(series.iloc[:rows])))
+        return columns
 
 
-def _leaves(series: Any) -> list[tuple[str, ...]]:
-    """A column of dicts gives a column for each key."""
-    if not isinstance(next(iter(series.iloc[: arrow.SAMPLE_ROWS].dropna()), None), dict):
-        return [()]
-    return arrow.leaves(arrow.column_of(_convertible(series)).type)
+def _values(series: Any) -> list[Any]:
+    return list(_convertible(series))
 
 
 def _convertible(series: Any) -> Any:

@@ -387,3 +387,13 @@ def test_versions_and_late_codes_keep_their_groups(work):
 def test_a_last_text_that_ends_in_total_is_no_totals_row(work):
     assert work.build(a="text,y_true,y_pred\nfine,1,1\nbad,0,0\nwaste of money total,0,1\n").rows == 3
     assert work.build(a="y_true,y_pred\nPart,Part\nNil,Part\nNil,Nil\nTotal,Part\n").rows == 4
+
+
+def test_one_error_record_among_labels_counts_as_wrong(work):
+    rows = zip("abc", ["a", "b", {"error": "timeout"}], strict=True)
+    work.write("a.jsonl", "".join(json.dumps({"y_true": own, "y_pred": given}) + "\n" for own, given in rows))
+    assert work.build("models: [a.jsonl]").value("a", "accuracy") == pytest.approx(2 / 3)
+
+
+def test_a_spare_column_of_short_lists_is_not_searched():
+    assert reporter.evaluate(FRAME.assign(tags=[["x"]] * 8), slices="auto").rows == 8
