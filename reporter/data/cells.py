@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from itertools import islice
 
 from reporter.text import tidy
 
@@ -38,12 +39,15 @@ def mark_of(text: str) -> str | None:
 
 
 def usual_mark(cells: Iterable[str]) -> str | None:
-    marks = [mark_of(cell) for cell in cells if "," in cell or "." in cell]
-    return max(".,", key=marks.count) if any(marks) else None
+    proofs = (mark_of(cell) for cell in cells if "," in cell or "." in cell)
+    marks = list(islice(filter(None, proofs), 100))
+    return max(".,", key=marks.count) if marks else None
 
 
 def as_number(text: str, decimal: str | None = None) -> float | None:
     """None for text, and for 1,234 while the decimal mark is unknown."""
+    if text[:1].isalpha():
+        return None
     if decimal == "," or not NUMBER.fullmatch(text):
         text = _compact(text)
         decimal = decimal or mark_of(text)

@@ -29,7 +29,8 @@ class Delimited(Reader):
         options = request.options
         csv.field_size_limit(2**31 - 1)
         encoding = options.encoding or encoding_of(data) or ""
-        if encoding.lower() in ("ascii", "utf-8", "utf-8-sig") and not options.encoding:  # the parsers check it
+        self.checked = encoding.lower() not in ("utf-8", "utf-8-sig")  # the parsers check UTF-8 as they go
+        if not self.checked or (encoding == "ascii" and not options.encoding):
             self.data = data[3:] if bytes(data[:3]) == codecs.BOM_UTF8 else data
         else:
             self.data = memoryview(decode(data, request.name, encoding).encode())
@@ -147,7 +148,7 @@ class Delimited(Reader):
         header = [*self.names, *(f"\0{index}" for index in range(size))][:size]
         body = self.data[sum(len(line.encode()) for line in islice(self._lines(), self.skip)) :]
         with suppress(Irregular):
-            table = RegularText(body, header, self.separator, self.decimal or ".").read(
+            table = RegularText(body, header, self.separator, self.decimal or ".", self.checked).read(
                 [*names, *header[len(self.names) :]], numeric
             )
             if all(column.null_count == len(column) for column in table[len(names) :]):  # a trailing separator

@@ -86,14 +86,16 @@ class Reader(ABC):
         """A row in which every cell is a column's name, in whatever order or letter case."""
         if not self.request.options.header or not all(map(arrow.is_text, table.values())):
             return
-        header = pa.array([name.lower() for name in table if not cells.NUMBER.fullmatch(name)], pa.string())
+        header = [name.lower() for name in table if not cells.NUMBER.fullmatch(name)]
 
         def is_name(text: Any) -> Any:
-            return pc.is_in(pc.utf8_lower(pc.utf8_trim(text, " \ufeff")), header)
+            return pc.is_in(pc.utf8_lower(pc.utf8_trim(text, " \ufeff")), pa.array(header, pa.string()))
 
         named = [column for name, column in table.items() if not name.startswith("Unnamed: ")]
         named.sort(key=arrow.repeats, reverse=True)  # a column of few values is the quickest to clear
-        if not named or not all(pc.any(is_name(arrow.distinct(column)[0])).as_py() for column in named):
+        if not named or not all(_has_letters_for(column, header) for column in named):
+            return
+        if not all(pc.any(is_name(arrow.distinct(column)[0])).as_py() for column in named):
             return
         repeats = reduce(pc.and_, (is_name(arrow.as_text(column)) for column in named))
         if pc.any(repeats).as_py():
@@ -138,3 +140,11 @@ class Reader(ABC):
             return ends_in_sum(arrow.to_numpy(numbers(column, self.decimal)), 1e-3)
         except cells.CellError:
             return False
+
+
+def _has_letters_for(column: Any, words: list[str]) -> bool:
+    """Whether a column's text has the ASCII characters of any of the words, in either case."""
+    if column.type != pa.string() or not len(column):
+        return True
+    text = b"".join(arrow.text_bytes(chunk)[0].data for chunk in getattr(column, "chunks", [column]) if len(chunk))
+    return any(all(ord(c) in text or ord(c.upper()) in text for c in set(word) if c.isascii()) for word in words)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from reporter.arrays import Array, blocks
+from reporter.arrays import Array, blocks, each
 from reporter.data import arrow
 from reporter.data.cells import NULL_WORDS
 
@@ -25,10 +25,10 @@ class Irregular(Exception):
 
 
 class RegularText:
-    """The UTF-8 below a header, in which every row has a cell for each name in `header`."""
+    """The text below a header, with a cell in every row for each name. Unless `checked`, it may be invalid UTF-8."""
 
-    def __init__(self, body: memoryview, header: list[str], separator: str, decimal: str) -> None:
-        self.header, self.separator, self.decimal = header, separator, decimal
+    def __init__(self, body: memoryview, header: list[str], separator: str, decimal: str, checked: bool) -> None:
+        self.header, self.separator, self.decimal, self.checked = header, separator, decimal, checked
         tail = body[-SCAN:].tobytes()
         filled = len(tail.rstrip(separator.encode() + b" \r\n"))
         if not filled or tail[:filled].endswith(b"```") or not separator.isascii():
@@ -41,7 +41,7 @@ class RegularText:
         self.quotes = self._count(QUOTE)
         if separator == " " and not self.quotes and re.search(rb"[ \r\n] ", tail):  # columns aligned with spaces
             padding = self.data == SPACE
-            padding[1:] &= np.isin(self.data[:-1], list(b" \r\n"), kind="sort")
+            padding[1:] &= self.data[:-1] <= SPACE
             self.data = self.data[~padding]
 
     def read(self, names: Sequence[str], numeric: Collection[str]) -> list[Any]:
@@ -68,6 +68,7 @@ class RegularText:
                     column_types={name: pa.float64() if name in numeric else pa.string() for name in names},
                     decimal_point=self.decimal,
                     null_values=MISSING,
+                    check_utf8=not self.checked,
                 ),
             )
         if not numeric:
@@ -83,7 +84,11 @@ class RegularText:
         return pc.invert(pc.replace_with_mask(blank, blank, arrow.single(empty)))
 
     def _count(self, byte: int) -> int:
-        return sum(int(np.count_nonzero(self.data[part] == byte)) for part in blocks(len(self.data), SCAN))
+        def in_stretch(stretch: slice) -> int:
+            data = self.data[stretch]
+            return sum(int(np.count_nonzero(data[part] == byte)) for part in blocks(len(data), SCAN))
+
+        return sum(each(in_stretch, blocks(len(self.data), 8 * SCAN), len(self.data)))
 
     def _has_plain_quotes(self, rows: int) -> bool:
         """No quote has swallowed a line or is left open, and none follows a space, which Arrow would not skip."""

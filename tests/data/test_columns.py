@@ -16,7 +16,7 @@ from reporter.data.regular import Irregular, RegularText
 
 
 def by_arrow(text, numeric=()):
-    columns = RegularText(memoryview(text.encode()), ["a", "b", "c"], ",", ".").read(["a", "b", "c"], numeric)
+    columns = RegularText(memoryview(text.encode()), ["a", "b", "c"], ",", ".", False).read(["a", "b", "c"], numeric)
     return [list(row) for row in zip(*(column.to_pylist() for column in columns), strict=True)]
 
 
