@@ -24,9 +24,9 @@ def each(function: Callable[[T], U], items: Sequence[T], rows: int) -> list[U]:
     """Map NumPy or Arrow work on `rows` rows, in threads if they are many. The first item's error comes first."""
     if rows <= BLOCK or len(items) < 2:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        futures = [pool.submit(copy_context().run, function, item) for item in items]  # NumPy's errstate is in there
-        return [future.result() for future in futures]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        contexts = [copy_context() for _ in items]  # they carry NumPy's errstate
+        return list(pool.map(lambda context, item: context.run(function, item), contexts, items))
 
 
 def members(codes: Array, number: int) -> list[Array]:

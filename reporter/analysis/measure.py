@@ -1,14 +1,13 @@
 """Each model's metrics, intervals and tests against the baseline, for each grouping."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
-from os import cpu_count
 from typing import Any, TypeVar
 
 import numpy as np
 
-from reporter.arrays import Array
+from reporter.arrays import Array, each
 from reporter.metrics import Metric
 from reporter.metrics.catalogue import Estimate
 from reporter.metrics.methods import paired_test
@@ -16,7 +15,6 @@ from reporter.metrics.sums import Context, Grouping, Sums
 from reporter.stats.paired import Test
 
 T = TypeVar("T")
-THREADED_ROWS = 100_000
 
 
 @dataclass
@@ -40,14 +38,9 @@ class Measurer:
     outputs: Sequence[set[str]]  # what each model gives: predicted, scores, probabilities
     rows: int
 
-    def pool(self) -> ThreadPoolExecutor:
-        """NumPy works outside the interpreter's lock, which pays on large inputs."""
-        large = self.rows >= THREADED_ROWS and len(self.context.parts) == 1
-        return ThreadPoolExecutor(min(cpu_count() or 1, 4) if large else 1, initializer=lambda: np.seterr(all="ignore"))
-
     def each(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
-        with self.pool() as pool:
-            return list(pool.map(function, items))
+        """In threads, unless Dask's workers have the rows."""
+        return each(function, list(items), self.rows if len(self.context.parts) == 1 else 0)
 
     def estimates(self, sums: Sums, metrics: Sequence[Metric]) -> dict[str, Estimate]:
         return {metric.id: metric.estimate(sums) for metric in metrics if metric.needs in self.outputs[sums.model]}
