@@ -139,10 +139,14 @@ def formats():
             reader = open_bytes(file.read(), file.plain_name.suffix, Request(name, source.options, source.is_known))
             return reader.read(source.needed, source.numeric, source.values)
 
+        def read_and_hash():
+            reader, digest = source.open(0)
+            return reader.read(source.needed, source.numeric, source.values), digest.result()
+
         seconds, *own = timed(
             lambda: getattr(pd, f"read_{kind}")(name, **both),
             read,
-            lambda: read_sources(project, Engine()),
+            read_and_hash,
             lambda: load(project, Engine()),
             runs=3 if kind in ("json", "excel") else 11,
         )

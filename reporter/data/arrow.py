@@ -30,8 +30,7 @@ def repeats(column: Any) -> bool:
 def plain(column: Any) -> Any:
     """One type for each kind of content, whatever the format stored. Text may stay a dictionary."""
     if pa.types.is_dictionary(column.type):
-        chunks = getattr(column, "chunks", [column]) or [pa.array([], column.type)]
-        pairs = [(chunk.indices, plain(chunk.dictionary)) for chunk in chunks]
+        pairs = [(chunk.indices, plain(chunk.dictionary)) for chunk in chunks(column) or [pa.array([], column.type)]]
         if all(values.type == pa.string() and not values.null_count for _, values in pairs):
             return pa.chunked_array([pa.DictionaryArray.from_arrays(*pair) for pair in pairs])
         column = pa.chunked_array([values.take(index) for index, values in pairs])
@@ -98,6 +97,11 @@ def unwrapped(column: Any) -> Any:
     if is_text(column) and pc.all(pc.match_substring_regex(as_text(column[:SAMPLE_ROWS]), BRACKETED)).as_py():
         return pc.utf8_trim(as_text(column), "[] ")
     return column
+
+
+def chunks(column: Any) -> list[Any]:
+    """Those that hold rows."""
+    return [chunk for chunk in getattr(column, "chunks", [column]) if len(chunk)]
 
 
 def single(column: Any) -> Any:

@@ -10,9 +10,9 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from reporter.data import arrow, cells
+from reporter.data import cells
+from reporter.data.decimals import AmbiguousPoint, late_mark
 from reporter.data.grid import TITLE_ROWS, Row, find_header, width
 from reporter.data.reader import HEAD_ROWS, TAIL_ROWS, Reader, Request
 from reporter.data.regular import Irregular, RegularText
@@ -112,31 +112,11 @@ class Delimited(Reader):
         proven = self.request.options.decimal or cells.usual_mark(t for n in values for t in self.head[n][:50])
         self.decimal = proven
         table = super().read(names, numeric if proven or self.separator == "," else (), values)
-        self.decimal = proven or self._late_decimal({name: table[name] for name in values}, hint)
+        try:
+            self.decimal = proven or late_mark(table, values, self.separator, hint)
+        except AmbiguousPoint as error:
+            raise self.error(error.problem, f"{self.place(error.row)}, column {quote(error.column)}") from None
         return table
-
-    def _late_decimal(self, table: dict[str, Any], hint: str | None) -> str | None:
-        """`hint` is the mark in other columns. It settles 1,234 unless the separator speaks against it."""
-        marked = {name: _marked(column) for name, column in table.items() if column.type == pa.string()}
-        texts = [text for found in marked.values() for text in found]
-        if mark := cells.usual_mark(texts):
-            return mark
-        if hint and not any(cells.GROUPED[","].fullmatch(text) for text in texts):
-            return hint if not texts or self.separator != "," else None
-        if hint:
-            return None if (self.separator, hint) in ((";", "."), (",", ",")) else hint
-        if self.separator != ";":
-            return None
-        for name, found in marked.items():
-            grouped = [text for text in found if cells.GROUPED["."].fullmatch(text)]
-            if grouped and pc.any(pc.ascii_is_decimal(table[name])).as_py():
-                row = arrow.first(pc.match_substring(table[name], grouped[0]))
-                raise self.error(
-                    f"the point in {quote(grouped[0])} may be a decimal mark or group thousands. "
-                    "Set `read: {decimal: '.'}` or ','.",
-                    f"{self.place(row)}, column {quote(name)}",
-                )
-        return "," if any(cells.GROUPED[","].fullmatch(text) for text in texts) else None
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         indices = [self.names.index(name) for name in names]
@@ -195,13 +175,3 @@ class Delimited(Reader):
         lines = str(self.data[-20_000:], "utf-8", "ignore").splitlines()
         filled = [line for line in lines if line.strip(f' "{self.separator}')][-TAIL_ROWS:]
         return [next(csv.reader([line], delimiter=self.separator, skipinitialspace=True)) for line in filled]
-
-
-def _marked(column: Any) -> list[str]:
-    """The first cells with a point or a comma."""
-    found: list[str] = []
-    for chunk in getattr(column, "chunks", [column]):
-        data = arrow.text_bytes(chunk)[0].tobytes()
-        if len(found) < 1000 and (b"." in data or b"," in data):
-            found += chunk.filter(pc.match_substring_regex(chunk, r"\d[.,]\d"))[:1000].to_pylist()
-    return [text.strip() for text in found]

@@ -19,7 +19,7 @@ from reporter.data.plan import Plan, settle
 from reporter.data.read import read_sources
 from reporter.data.roles import Outputs
 from reporter.data.sources import Source
-from reporter.data.survey import condense, survey
+from reporter.data.survey import survey
 from reporter.dataset import Categories, Dataset, Problem
 from reporter.errors import InputError
 from reporter.parts import Engine, Parts
@@ -60,7 +60,6 @@ def _encoded(project: Project, engine: Engine) -> tuple[list[Source], Plan, list
     sources, pieces = read_sources(project, engine)
     order.settle_join(sources)
     _cluster_repeats(sources)
-    pieces = [pieces.pop(0).map(condense) for _ in sources]
     offsets = [Parts[int](engine, [0, *accumulate(source.rows[:-1])]) for source in sources]
     seen = [parts.total(survey, starts, source) for parts, starts, source in zip(pieces, offsets, sources, strict=True)]
     plan = settle(Found(project, sources, seen))

@@ -1,7 +1,8 @@
 """Files without an id are joined by row order. Their spare columns are witnesses to whether that is right."""
 
 from collections import Counter
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -17,14 +18,21 @@ from reporter.yaml_text import flow
 
 MAX_KEYS, MAX_REPEATING = 4, 6
 KEEP = "if the order is right, set `columns: {id: []}`."
-# (source, column): a sum over its values that ignores their order, and one that does not.
-# The source None holds the row numbers, counted from the "column" 0 or 1.
-Sums = dict[tuple[int | None, str], tuple[int, int]]
+
+
+class Sum(NamedTuple):
+    """Checksums of a column: one that ignores the order of its values, and one that does not."""
+
+    values: int
+    ordered: int
+
+
+Sums = dict[tuple[int | None, str], Sum]  # by source and column; the source None has the row numbers from "0" and "1"
 
 
 def choose_witnesses(source: Source, head: dict[str, list[str]], has_truth: bool) -> None:
     """Columns that could be an id. Beside a truth file, also some that repeat, as the keys of a panel do."""
-    keys = [name for name, start in head.items() if len(set(start)) == len(start)]
+    keys = [name for name, start in head.items() if len(set(start)) == len(start) > 1]
     source.keys = sorted(keys, key=lambda name: (conventions.kin(name) != "", fold(name)))[:MAX_KEYS]
     repeating = [name for name, start in head.items() if len(set(start)) <= len(start) / 4]
     source.roles.witnesses = source.keys + repeating[: MAX_REPEATING * has_truth]
@@ -87,16 +95,16 @@ def witness_sums(first: Any, sources: list[Source], *others: Any) -> Sums:
         position = arrow.to_numpy(first["position"])
         columns |= {(None, str(one)): hash_text(pa.array(position + one).cast(pa.string())) for one in (0, 1)}
     rows = arrow.to_numpy(first["hash"])
-    return {key: (checksum(hashes), checksum(mix(hashes ^ rows))) for key, hashes in columns.items()}
+    return {key: Sum(checksum(hashes), checksum(mix(hashes ^ rows))) for key, hashes in columns.items()}
 
 
 def refuse_wrong_order(sums: Sums, sources: list[Source]) -> None:
-    sums = {key: (values % 2**64, ordered % 2**64) for key, (values, ordered) in sums.items()}
+    sums = {key: Sum(values % 2**64, ordered % 2**64) for key, (values, ordered) in sums.items()}
     firsts: dict[tuple[str, int], tuple[int, str]] = {}
     for (at, name), (values, ordered) in sums.items():
         if at is not None:
             first, own = firsts.setdefault((conventions.kin(name), values), (at, name))
-            if sums[first, own][1] != ordered:
+            if sums[first, own].ordered != ordered:
                 raise _reordered(sources[at], name, sources[first], own)
     for at, source in enumerate(sources):
         if not source.roles.actual:  # or else those vouch for the order
@@ -104,24 +112,30 @@ def refuse_wrong_order(sums: Sums, sources: list[Source]) -> None:
 
 
 def _refuse_unlike_keys(sums: Sums, truth: Source, source: Source, at: int) -> None:
-    pairs = [(name, own, sums[at, name], sums[0, own]) for name in source.keys for own in truth.keys]
-    if any(a == b and conventions.kin(name) for name, _, a, b in pairs):
+    """An index that agrees vouches for nothing, since files are numbered afresh when written."""
+    known = {sums[0, name] for name in truth.keys}
+    unmatched = [name for name in source.keys if sums[at, name] not in known]
+    if any(conventions.kin(name) for name in source.keys if name not in unmatched):
         return
-    for name, own, a, b in pairs:
-        if a != b and a[0] == b[0] and not any(a == same for _, _, _, same in pairs):
+    for name, own in product(unmatched, truth.keys):
+        if sums[at, name].values == sums[0, own].values:
             raise _reordered(source, name, truth, own)
-        if a != b and conventions.kin(name) == conventions.kin(own) != "":
+        if conventions.kin(name) == conventions.kin(own) != "":
             raise InputError(
                 f"{source.name}: its column {quote(name)} differs from that of {truth.name}, so matching rows by order "
                 f"may be wrong. If it is the id, set `columns: {{id: {flow(name)}}}`; {KEEP}"
             )
-    indices = [(holder, index, name) for holder, index in ((truth, 0), (source, at)) for name in holder.keys]
-    indices = [entry for entry in indices if not conventions.kin(entry[2])]
-    for holder, index, name in indices if len(indices) == 1 else []:
-        counted = [numbers for key, numbers in sums.items() if key[0] is None]
-        if any(numbers != sums[index, name] and numbers[0] == sums[index, name][0] for numbers in counted):
+    if ("" in truth.starts) != ("" in source.starts):
+        _refuse_shuffled_index(sums, *((truth, 0) if "" in truth.starts else (source, at)))
+
+
+def _refuse_shuffled_index(sums: Sums, source: Source, at: int) -> None:
+    """The index of a random split has gaps. One without gaps, out of order, shows rows that were moved."""
+    name = source.starts[""][0]
+    for numbers in (sums[None, start] for start in "01" if name in source.keys):
+        if numbers.values == sums[at, name].values and numbers != sums[at, name]:
             raise InputError(
-                f"{holder.name}: its index {quote(name)} holds the row numbers in another order, so matching rows by "
+                f"{source.name}: its index {quote(name)} holds the row numbers in another order, so matching rows by "
                 f"order may be wrong. Sort the file by it, or give every file an id; {KEEP}"
             )
 

@@ -6,8 +6,9 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
+from reporter.arrays import each
 from reporter.config import Columns, Config
-from reporter.data import cells, conventions, order, pooling
+from reporter.data import arrow, cells, conventions, order, pooling
 from reporter.data.formats import damage_reported
 from reporter.data.roles import OUTPUT_ROLES, SHARED_ROLES, Finder, merged, named_columns
 from reporter.data.sources import Opened, Piece, Source
@@ -138,6 +139,7 @@ def _read_piece(index: int, source: Source, opened: dict[int, Opened]) -> Piece:
         columns = reader.read(stored, source.numeric, [name for name in source.values if name in stored])
     rows = len(columns[stored[0]])
     columns |= {name: pa.repeat(value, rows) for name, value in constants.items()}
+    columns = dict(zip(columns, each(arrow.coded, list(columns.values()), rows), strict=True))
     return Piece(columns, rows, digest.result() if digest else None, reader.decimal)
 
 

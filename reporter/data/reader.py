@@ -144,7 +144,7 @@ class Reader(ABC):
 
 def _has_letters_for(column: Any, words: list[str]) -> bool:
     """Whether a column's text has the ASCII characters of any of the words, in either case."""
-    if column.type != pa.string() or not len(column):
+    if column.type != pa.string():
         return True
-    text = b"".join(arrow.text_bytes(chunk)[0].data for chunk in getattr(column, "chunks", [column]) if len(chunk))
+    text = b"".join(arrow.text_bytes(chunk)[0].data for chunk in arrow.chunks(column))
     return any(all(ord(c) in text or ord(c.upper()) in text for c in set(word) if c.isascii()) for word in words)

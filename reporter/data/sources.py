@@ -25,7 +25,7 @@ Opened = tuple[Reader, Future[str] | None]  # a file, and its SHA-256, which is 
 
 @dataclass(frozen=True)
 class Piece:
-    """The raw columns of one file."""
+    """The columns of one file as it holds them, with labels as dictionaries."""
 
     columns: dict[str, Any]
     rows: int

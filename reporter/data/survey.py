@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.arrays import each
 from reporter.config import MAX_CLASSES, MAX_GROUPS
 from reporter.data import arrow
 from reporter.data.cells import CellError
@@ -28,12 +26,6 @@ def blaming(source: Source, offset: int, column: str) -> Iterator[None]:
         yield
     except CellError as error:
         raise source.error(offset + error.row, column, error.problem) from None
-
-
-def condense(piece: Piece) -> Piece:
-    """The piece with its columns of labels as dictionaries."""
-    columns = each(arrow.coded, list(piece.columns.values()), piece.rows)
-    return replace(piece, columns=dict(zip(piece.columns, columns, strict=True)))
 
 
 def survey(piece: Piece, offset: int, source: Source) -> Seen:

@@ -335,6 +335,12 @@ def test_a_row_with_text_in_unread_columns_alone_is_not_empty(work):
     assert "line 3" in work.refusal("models: [a.csv]", a="y_true,y_pred,note\n1.5,1,a\n,,lost\n,,\n2.5,2,b\n")
 
 
+def test_a_point_that_may_group_thousands_in_a_slice_is_a_question(work):
+    assert "line 3, column 'km'" in work.refusal(
+        "models: [a.csv]\nslices: km", a="y_true;y_pred;km\n1;1;900\n0;1;1.200\n"
+    )
+
+
 def test_the_parts_of_a_folder_share_a_decimal_mark(work):
     files = {"m/part-0": "y_true;y_pred\n10;12\n20;20\n", "m/part-1": "y_true;y_pred\n1.200;1.150,5\n"}
     assert work.build("models: [m]\ntask: regression", **files).value("m", "mae") == (2 + 49.5) / 3
