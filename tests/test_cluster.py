@@ -103,7 +103,7 @@ def test_a_worker_killed_mid_run_changes_nothing(work, cluster, monkeypatch):
 def test_a_local_cluster_from_the_command_line(work):
     models = write_parts(work, samples.sample("binary", 300))
     done = work.run("compare", *models, "--set", "engine=dask", "--format", "json")
-    assert (done.returncode, "Traceback" in done.stderr) == (0, False)
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
 
 
 def test_frames_are_refused_by_name():
