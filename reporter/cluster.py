@@ -88,7 +88,7 @@ def dask_engine(project: Project) -> Iterator[Engine]:
                         threads_per_worker=1,
                         dashboard_address=None,
                         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-                        silence_logs=logging.CRITICAL,  # a clean shutdown can log errors; real ones reach us as exceptions
+                        silence_logs=logging.CRITICAL,  # a clean shutdown can log errors; real ones are raised
                     )
                 )
             )

@@ -1,7 +1,7 @@
 """Arrow columns, whatever type and chunks a format gave them."""
 
 from binascii import hexlify
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from itertools import islice
@@ -15,7 +15,7 @@ from reporter.arrays import Array
 from reporter.data.cells import GROUPED, CellError, label, usual_mark
 
 SAMPLE_ROWS = 200
-BRACKETED = r"^(\[ *-?\d+\.\d*(e[+-]?\d+)? *\])?$"
+BRACKETED = r"^(\[+ *-?\d[\d.]*([eE][+-]?\d+)? *\]+)?$"
 
 
 def is_text(column: Any) -> bool:
@@ -30,7 +30,9 @@ def repeats(column: Any) -> bool:
 def plain(column: Any) -> Any:
     """One type for each kind of content, whatever the format stored. Text may stay a dictionary."""
     if pa.types.is_dictionary(column.type):
-        pairs = [(chunk.indices, plain(chunk.dictionary)) for chunk in chunks(column) or [pa.array([], column.type)]]
+        if not len(column):
+            return pa.array([], pa.string())
+        pairs = [(chunk.indices, plain(chunk.dictionary)) for chunk in chunks(column)]
         if all(values.type == pa.string() and not values.null_count for _, values in pairs):
             return pa.chunked_array([pa.DictionaryArray.from_arrays(*pair) for pair in pairs])
         column = pa.chunked_array([values.take(index) for index, values in pairs])
@@ -83,7 +85,11 @@ def leaf(column: Any, path: Sequence[str]) -> Any:
 
 
 def is_spark_vector(kind: Any) -> bool:
-    return bool(pa.types.is_struct(kind)) and any(own.name == "values" and is_list(own.type) for own in kind)
+    return bool(pa.types.is_struct(kind)) and is_vector_record({own.name for own in kind})
+
+
+def is_vector_record(keys: Collection[str]) -> bool:
+    return "values" in keys and set(keys) <= {"type", "size", "indices", "values"}
 
 
 def is_list(kind: Any) -> bool:
@@ -93,7 +99,7 @@ def is_list(kind: Any) -> bool:
 def unwrapped(column: Any) -> Any:
     """Vectors of one entry, as a network with one output gives, as plain values."""
     if is_list(column.type) and pc.all(pc.equal(pc.list_value_length(column), 1)).as_py():
-        return plain(pc.list_element(column, 0))
+        return unwrapped(plain(pc.list_element(column, 0)))
     if is_text(column) and pc.all(pc.match_substring_regex(as_text(column[:SAMPLE_ROWS]), BRACKETED)).as_py():
         return pc.utf8_trim(as_text(column), "[] ")
     return column

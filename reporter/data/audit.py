@@ -38,7 +38,7 @@ def refuse_shifted_ids(audit: Audit, sources: list[Source]) -> None:
     """One file counts its rows from 0 and another from 1. Dropping the two odd ids would pair all others wrongly."""
     lacking = {key[1]: entry[1][0][2] for key, entry in audit.items() if key[0] == "absent" and entry[0] == 1}
     for at, value in lacking.items():
-        if value == "0" and len(lacking) == len(sources) and str(sum(sources[at].rows)) in lacking.values():
+        if value == "0" and str(sum(sources[at].rows)) in lacking.values():
             raise InputError(
                 f"{sources[at].name}: {quoted(sources[at].roles.id)} counts the rows from 1, and another file counts "
                 "from 0. Renumber one of them, or set `columns: {id: []}` if all files have the same row order."

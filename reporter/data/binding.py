@@ -55,7 +55,8 @@ def _name_entries(found: Found, at: int, outputs: Outputs) -> None:
             f"{where}: its vectors have {len(entries)} entries, from 0, so there is no {quote(absent[0])}."
         )
     if not outputs.probabilities and (len(entries) < 2 or not any(label in Classes(entries) for label in found.actual)):
-        example = dict(zip(found.stated or in_order(found.actual)[:4], entries.values(), strict=False))
+        labels = (found.stated or in_order(found.actual))[:4] if len(entries) > 1 else ["CLASS"]
+        example = dict(zip(labels, entries.values(), strict=False))
         raise InputError(
             f"{where}: nothing tells which class each entry of its vectors is for. Map every class to its entry, "
             f"in the model's own order, as in `columns: {{probabilities: {flow(example)}}}`."

@@ -1,4 +1,4 @@
-"""The decimal mark of separated text whose first rows do not prove one: is 1,234 a fraction or a thousand?"""
+"""The decimal mark of a table of text whose first rows do not prove one: is 1,234 a fraction or a thousand?"""
 
 from collections.abc import Collection
 from typing import Any
@@ -7,30 +7,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.data import arrow
-from reporter.data.cells import GROUPED, CellError, usual_mark
+from reporter.data.cells import GROUPED, usual_mark
+from reporter.data.reader import Reader
 from reporter.text import quote
 
 SAMPLE = 1000
-USUAL = {";": ",", ",": "."}  # separator: the mark that goes with it
 
 
-class AmbiguousPoint(CellError):
-    column: str
-
-
-def late_mark(table: dict[str, Any], values: Collection[str], separator: str, hint: str | None) -> str | None:
+def late_mark(
+    reader: Reader, table: dict[str, Any], values: Collection[str], separator: str, hint: str | None
+) -> str | None:
     """`hint` is the mark in the other columns. With None, a cell such as 1,234 is refused when it is parsed."""
     marked = {name: _marked(column) for name, column in table.items() if column.type == pa.string()}
     unsettled = [text for name in values for text in marked.get(name, [])]
     if mark := usual_mark(unsettled):
         return mark
-    if hint:
-        return hint if not unsettled or USUAL.get(separator, hint) == hint else None
-    if separator != ";":
-        return None
+    if (hint and not unsettled) or (separator, hint) in ((";", ","), (",", ".")):
+        return hint
     for name, texts in marked.items():
-        _refuse_grouping_points(name, table[name], texts)
-    return "," if any(GROUPED[","].fullmatch(text) for texts in marked.values() for text in texts) else None
+        points = [] if usual_mark(texts) else [text for text in texts if GROUPED["."].fullmatch(text)]
+        if points and (hint == "," or (separator == ";" and pc.any(pc.ascii_is_decimal(table[name])).as_py())):
+            raise reader.error(
+                f"the point in {quote(points[0])} may be a decimal mark or group thousands. "
+                "Set `read: {decimal: '.'}` or ','.",
+                f"{reader.place(arrow.first(pc.match_substring(table[name], points[0])))}, column {quote(name)}",
+            )
+    if separator == ";":
+        commas = any(GROUPED[","].fullmatch(text) for texts in marked.values() for text in texts)
+        return "," if commas and not hint else None
+    return None if separator == "," else hint
 
 
 def _marked(column: Any) -> list[str]:
@@ -43,16 +48,3 @@ def _marked(column: Any) -> list[str]:
         if len(found) >= SAMPLE:
             break
     return [text.strip() for text in found]
-
-
-def _refuse_grouping_points(name: str, column: Any, texts: list[str]) -> None:
-    """1.200 beside plain whole numbers, between semicolons."""
-    grouped = [text for text in texts if GROUPED["."].fullmatch(text)]
-    if grouped and not usual_mark(texts) and pc.any(pc.ascii_is_decimal(column)).as_py():
-        error = AmbiguousPoint(
-            arrow.first(pc.match_substring(column, grouped[0])),
-            f"the point in {quote(grouped[0])} may be a decimal mark or group thousands. "
-            "Set `read: {decimal: '.'}` or ','.",
-        )
-        error.column = name
-        raise error

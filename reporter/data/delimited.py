@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from reporter.data import cells
-from reporter.data.decimals import AmbiguousPoint, late_mark
+from reporter.data.decimals import late_mark
 from reporter.data.grid import TITLE_ROWS, Row, find_header, width
 from reporter.data.reader import HEAD_ROWS, TAIL_ROWS, Reader, Request
 from reporter.data.regular import Irregular, RegularText
@@ -38,7 +38,7 @@ class Delimited(Reader):
             self.guessed_encoding = encoding
         self.separator = options.separator or self._find_separator()
         # Spark writes a quote within a cell as \". With more text right after it, that quote cannot be a closing one.
-        if re.search(rb'\\"[^"\r\n %s]' % re.escape(self.separator.encode()), self.data[: 1 << 20]):
+        if re.search(rb'\\"[^"\r\n%s]' % re.escape(self.separator.encode()), self.data[: 1 << 20]):
             self.data = memoryview(re.sub(rb'(\\\\)|\\"', lambda match: match[1] or b'""', self.data))
         rows = list(islice(self._rows(self.separator, options.skip_rows or 0), TITLE_ROWS + HEAD_ROWS))
         if not rows:
@@ -112,10 +112,7 @@ class Delimited(Reader):
         proven = self.request.options.decimal or cells.usual_mark(t for n in values for t in self.head[n][:50])
         self.decimal = proven
         table = super().read(names, numeric if proven or self.separator == "," else (), values)
-        try:
-            self.decimal = proven or late_mark(table, values, self.separator, hint)
-        except AmbiguousPoint as error:
-            raise self.error(error.problem, f"{self.place(error.row)}, column {quote(error.column)}") from None
+        self.decimal = proven or late_mark(self, table, values, self.separator, hint)
         return table
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:

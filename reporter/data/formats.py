@@ -34,7 +34,8 @@ def open_bytes(data: memoryview, suffix: str, request: Request) -> Reader:
     if start.startswith(b"PAR1") or suffix in (".parquet", ".pq"):
         return Parquet(data, request)
     if start.startswith(b"\xff\xff\xff\xff"):  # Arrow's stream format, as in a Hugging Face data set
-        return Typed(pa.ipc.open_stream(pa.py_buffer(data)).read_all(), request)
+        table = pa.ipc.open_stream(pa.py_buffer(data)).read_all()
+        return Typed(table.schema, request, table)
     if start.startswith(b"ARROW1") or suffix in (".feather", ".arrow"):
         return Feather(data, request)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or suffix in (".xlsx", ".ods"):

@@ -13,6 +13,8 @@ from reporter.data import arrow
 from reporter.data.cells import NULL_WORDS, CellError, label
 from reporter.text import tidy
 
+DAY = r"\d{4}-\d\d-\d\d"
+
 
 def ids(column: Any, decimal: str | None = None) -> Any:
     """Trimmed, composed text with 1 for 1.0, and nulls for empty cells."""
@@ -58,15 +60,17 @@ def _respelled(text: Any, decimal: str | None) -> Any:
 
 
 def _moments(text: Any) -> Any:
-    """Dates and times in one form, and in UTC if they have a zone."""
-    if not pc.any(pc.match_substring_regex(text[:100], r"^\d{4}-\d\d-\d\d")).as_py():
+    """Times in one form. Those with a zone are in UTC and end in Z, so that they never match those without."""
+    if not pc.any(pc.match_substring_regex(text[:100], rf"^{DAY}")).as_py():
         return text
-    text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d)T", r"\1 ")
+    text = pc.replace_substring_regex(text, rf"^({DAY})T", r"\1 ")
     shorter = pc.replace_substring_regex(text, r"(:\d\d\.\d{6})000", r"\1")
-    for zone in (None, "UTC"):
+    for zone, ending, suffix in ((None, "", ""), ("UTC", r"(Z|[+-]\d\d(:?\d\d)?)", "Z")):
+        flags = pc.match_substring_regex(shorter, rf"^{DAY} \d\d:\d\d(:\d\d(\.\d{{1,6}})?)?{ending}$").fill_null(False)
         with suppress(pa.ArrowInvalid):
-            return arrow.as_text(shorter.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us")))
-    return pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
+            times = arrow.as_text(shorter.filter(flags).cast(pa.timestamp("us", zone)).cast(pa.timestamp("us")))
+            text = pc.replace_with_mask(text, flags, pc.binary_join_element_wise(times, suffix, ""))
+    return text
 
 
 def _replace(text: Any, flags: Any, change: Callable[[str], str]) -> Any:

@@ -1,5 +1,6 @@
 """Files without an id are joined by row order. Their spare columns are witnesses to whether that is right."""
 
+import re
 from collections import Counter
 from itertools import product
 from typing import Any, NamedTuple
@@ -120,13 +121,18 @@ def _refuse_unlike_keys(sums: Sums, truth: Source, source: Source, at: int) -> N
     for name, own in product(unmatched, truth.keys):
         if sums[at, name].values == sums[0, own].values:
             raise _reordered(source, name, truth, own)
-        if conventions.kin(name) == conventions.kin(own) != "":
+        if conventions.kin(name) == conventions.kin(own) != "" and _forms(source, name) & _forms(truth, own):
             raise InputError(
                 f"{source.name}: its column {quote(name)} differs from that of {truth.name}, so matching rows by order "
                 f"may be wrong. If it is the id, set `columns: {{id: {flow(name)}}}`; {KEEP}"
             )
-    if ("" in truth.starts) != ("" in source.starts):
-        _refuse_shuffled_index(sums, *((truth, 0) if "" in truth.starts else (source, at)))
+    if "" in source.starts and "" not in truth.starts:
+        _refuse_shuffled_index(sums, source, at)
+
+
+def _forms(source: Source, name: str) -> set[str]:
+    """Keys in unlike forms, as 2024-01-31 and 31/01/2024 are, may well be the same."""
+    return {re.sub(r"[^\W_]+", "x", text) for text in source.starts[conventions.kin(name)][1]}
 
 
 def _refuse_shuffled_index(sums: Sums, source: Source, at: int) -> None:

@@ -13,7 +13,7 @@ from reporter.errors import InputError
 from reporter.parts import Parts
 from reporter.text import quote
 
-PART = re.compile(r"=[^/]*/|/(part|data|chunk|shard)[-_.]?\d[^/]*$")
+PART = re.compile(r"(/[^/]+=[^/]*)+/[^/]+|/(part|data|chunk|shard)[-_.]?\d[^/]*")
 START_ROWS = 200
 SURE_ROWS = 30  # fewer can be the same by chance
 MAX_STACKED = 5
@@ -23,15 +23,17 @@ Start = tuple[str, ...]  # the first actual values
 
 def refuse_pooled_models(pieces: Parts[Piece], source: Source) -> None:
     """Each model lists the same actual values, which parts of one data set do not."""
-    if not source.roles.actual:
+    if source.roles.id or not source.roles.actual:
         return
     by_file, by_model = pieces.total(_starts, source)
-    if not all(PART.search(file.name.removeprefix(source.name)) for file in source.files) and _repeated(by_file):
+    are_parts = all(PART.fullmatch(file.name.removeprefix(source.name)) for file in source.files)
+    if not are_parts and any(map(_repeated, by_file.values())):
         raise InputError(
             f"{source.name}: a folder is one data set in parts, but its files hold the same actual values. "
-            f"For one model per file, write '{source.pattern}'."
+            f"For one model per file, write '{source.pattern}'. If they are folds or the like, name the column that "
+            "tells them apart under `columns.fold` or `slices`."
         )
-    if _repeated([tuple(start[:START_ROWS]) for start in by_model.values()]):
+    if _repeated([tuple(start[:START_ROWS]) for start in by_model.values() if len(start) > 2]):
         fix = f"Write '{source.pattern}'" if source.files[1:] else "Give each its own file, or its own column"
         raise InputError(
             f"{source.name}: each value of {quote(source.model_column)} has the same actual values, so several models "
@@ -39,10 +41,11 @@ def refuse_pooled_models(pieces: Parts[Piece], source: Source) -> None:
         )
 
 
-def _starts(piece: Piece, source: Source) -> tuple[list[Start], dict[str, list[str]]]:
+def _starts(piece: Piece, source: Source) -> tuple[dict[str, list[Start]], dict[str, list[str]]]:
+    """Under the file's first fold and slice values; and by model."""
     actual, by_model = piece.columns[source.roles.actual[0]], {}
     if pa.types.is_nested(actual.type):
-        return [], {}
+        return {}, {}
 
     def start(column: Any) -> list[str]:
         return arrow.labels_of(arrow.as_text(column[:START_ROWS]), piece.decimal)
@@ -51,7 +54,8 @@ def _starts(piece: Piece, source: Source) -> tuple[list[Start], dict[str, list[s
         names, index = arrow.distinct(piece.columns[source.model_column])
         for code, name in enumerate(names[:MAX_STACKED].to_pylist()):
             by_model[name] = start(actual.filter(pc.equal(index, code)))
-    return [tuple(start(actual))], by_model
+    division = str([piece.columns[name][:1].to_pylist() for name in source.dividers])
+    return {division: [tuple(start(actual))]}, by_model
 
 
 def _repeated(starts: list[Start]) -> bool:

@@ -85,14 +85,17 @@ def _choose_extras(source: Source, finder: Finder, config: Config, earlier: list
     """Add the columns to slice by, those that can show a wrong row order, and which to parse as numbers."""
     roles, head = source.roles, finder.reader.head
     have = {name for other in earlier for name in other.roles.extras}
-    for cut in (cut for cuts in config.declared_slices for cut in cuts):
+    cuts = [cut for cuts in config.declared_slices for cut in cuts]
+    for cut in cuts:
         if cut.column not in have and (column := finder.lookup(cut.column)):
             roles.extras[cut.column] = column
         if cut.edges and cut.column in roles.extras:
             source.binned.add(roles.extras[cut.column])
     free = [name for name in source.names if name not in roles.assigned and head[name]]
     if not roles.id and roles.actual:
-        spare = (name for name in free if name not in roles.extras.values())
+        sliced = [name for name in free if name in {finder.lookup(cut.column) for cut in cuts}]
+        source.dividers = [name for name in sliced if len(set(head[name])) == 1] + roles.shared.get("fold", [])
+        spare = (name for name in free if name not in sliced)
         source.model_column = next((name for name in spare if conventions.MODEL.fullmatch(conventions.key(name))), None)
     if config.search and len(earlier) < 3:  # a column that differs between these files is a model's own output
         usable = [

@@ -63,6 +63,13 @@ class Reader(ABC):
             if times > 1:
                 raise self.error(f"the column name {quote(name)} is used {times} times. Rename or remove one.", place)
 
+    def set_nested_names(self, outer: Sequence[Any], leaves: Sequence[Any]) -> None:
+        """The keys within records can be any text, so two that read the same are numbered and not refused."""
+        self.set_names(outer)
+        names = [tidy(str(name)) for name in leaves]
+        times = Counter(names)
+        self.set_names([f"{name} ({at + 1})" if name and times[name] > 1 else name for at, name in enumerate(names)])
+
     @cached_property
     def head(self) -> dict[str, list[str]]:
         """The first rows of each column, as text. A column of lists has none."""

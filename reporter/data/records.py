@@ -29,7 +29,7 @@ class Records(Reader):
         self.data = text.encode()
         self.by_line = bool(re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", self.data))
         table = self._parse_regular() or self._parse_irregular()
-        self.set_names(list(table))
+        self.set_nested_names([name for name in table if "." not in name], list(table))
         self.table = dict(zip(self.names, table.values(), strict=True))
 
     def _parse_regular(self) -> dict[str, Any] | None:
@@ -118,9 +118,7 @@ def flattened(name: str, values: Sequence[Any]) -> dict[str, Sequence[Any]]:
     """A column that mostly holds records gives columns such as probabilities.cat. Spark's vector stays whole."""
     if not any(isinstance(value, dict) for value in values):
         return {name: values}
-    records = [
-        value if isinstance(value, dict) and not isinstance(value.get("values"), list) else {} for value in values
-    ]
+    records = [value if isinstance(value, dict) and not arrow.is_vector_record(value) else {} for value in values]
     if 2 * sum(map(bool, records)) <= sum(value is not None for value in values):
         return {name: values}
     return {f"{name}.{key}": column for key, column in _from_records(records).items()}

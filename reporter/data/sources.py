@@ -51,13 +51,14 @@ class Source:
     starts: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # spare columns and their first values
     keys: list[str] = field(default_factory=list)  # those of them that could be an id
     model_column: str | None = None  # a spare column that may name models stacked in one file
+    dividers: list[str] = field(default_factory=list)  # fold and slice columns that may tell its files apart
     binned: set[str] = field(default_factory=set)  # the slice columns that have `edges`
     rows: list[int] = field(default_factory=list)  # of each file
     hashes: list[str | None] = field(default_factory=list)
 
     @property
     def needed(self) -> list[str]:
-        spare = [*self.roles.extras.values(), *self.roles.witnesses, *filter(None, [self.model_column])]
+        spare = [*self.roles.extras.values(), *self.roles.witnesses, *self.dividers, *filter(None, [self.model_column])]
         return list(dict.fromkeys([*self.roles.assigned, *spare]))
 
     @property

@@ -19,19 +19,19 @@ TEXT = (pa.string(), pa.large_string())
 class Typed(Reader):
     """An Arrow table, or a file that gives one column by column."""
 
-    def __init__(self, table: Any, request: Request) -> None:
+    def __init__(self, schema: Any, request: Request, table: Any = None) -> None:
         super().__init__(request)
         self.table = table
-        self.stored = list(table.schema.names)
+        self.stored = list(schema.names)
         # pandas keeps an index of consecutive numbers in the metadata alone.
-        written = json.loads((table.schema.metadata or {}).get(b"pandas", "{}"))
+        written = json.loads((schema.metadata or {}).get(b"pandas", "{}"))
         indices = written.get("index_columns", [])
         kinds = {column["field_name"]: column["numpy_type"] for column in written.get("columns", [])}
         self.periods = {name: kind[7:-1] for name, kind in kinds.items() if kind.startswith("period[")}
         ranges = [index for index in indices if isinstance(index, dict) and index["name"] not in self.stored]
-        paths = [(field.name, *path) for field in table.schema for path in arrow.leaves(field.type)]
+        paths = [(field.name, *path) for field in schema for path in arrow.leaves(field.type)]
         self.sources: list[Any] = [*paths, *ranges]
-        self.set_names([*map(".".join, paths), *(index["name"] or "" for index in ranges)])
+        self.set_nested_names(self.stored, [*map(".".join, paths), *(index["name"] or "" for index in ranges)])
 
     def select(self, names: list[str], rows: int | None) -> Any:
         return self.table.select(names)[:rows]
@@ -64,7 +64,7 @@ class Parquet(Typed):
 
         self.open = partial(ParquetFile, pa.BufferReader(data))
         self.file = self.open()
-        super().__init__(self.file.schema_arrow.empty_table(), request)
+        super().__init__(self.file.schema_arrow, request)
 
     def select(self, names: list[str], rows: int | None) -> Any:
         if not self.file.metadata.num_rows:
@@ -79,13 +79,14 @@ class Parquet(Typed):
 class Feather(Typed):
     def __init__(self, data: memoryview, request: Request) -> None:
         self.data = pa.py_buffer(data)
-        super().__init__(pa.ipc.open_file(self.data).schema.empty_table(), request)
+        super().__init__(pa.ipc.open_file(self.data).schema, request)
 
     def select(self, names: list[str], rows: int | None) -> Any:
         file = pa.ipc.open_file(
             self.data, options=pa.ipc.IpcReadOptions(included_fields=[*map(self.stored.index, names)])
         )
-        return file.read_all() if rows is None or not file.num_record_batches else file.get_batch(0)[:rows]
+        batches = (file.get_batch(at) for at in range(file.num_record_batches) if rows is not None)
+        return next((batch[:rows] for batch in batches if len(batch)), None) or file.read_all()
 
 
 class Pandas(Reader):
@@ -100,7 +101,7 @@ class Pandas(Reader):
             for name, series in [*named, *frame.items()]
             for key in (flattened(name, _values(series.iloc[:HEAD_ROWS])) if series.dtype == object else [name])
         ]
-        self.set_names([key for key, _, _ in self.sources])
+        self.set_nested_names(list(frame.columns), [key for key, _, _ in self.sources])
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         columns = []
@@ -128,4 +129,7 @@ def _convertible(series: Any) -> Any:
 def open_frame(frame: Any, request: Request) -> Reader:
     if "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame):
         return Pandas(frame, request)
-    return Typed(pa.table(frame), request)
+    table = pa.table(frame)
+    # An empty batch can come through the Arrow interface with an offset past its buffers.
+    table = pa.Table.from_batches([batch for batch in table.to_batches() if len(batch)], table.schema)
+    return Typed(table.schema, request, table)

@@ -10,13 +10,15 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from reporter.data import arrow, cells
+from reporter.data.decimals import late_mark
 from reporter.data.grid import TITLE_ROWS, Header, find_header
 from reporter.data.reader import TAIL_ROWS, Reader, Request
 from reporter.text import did_you_mean, fold, quote, quoted
 from reporter.yaml_text import flow
 
-# A formula that sums up its own column, with its row.
-TOTAL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>(?:SUBTOTAL\(|(?:SUM|AVERAGE)\(\$?\1\$?\d+:\$?\1\$?\d+\))')
+# A formula that sums up its own column, with its column and row.
+TOTAL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>[^<]*(?:SUBTOTAL\(|(?:SUM|AVERAGE)\(\$?\1\$?\d+:\$?\1\$?\d+\))')
+UNCALCULATED = re.compile(rb"</f>(<v></v>|<v ?/>|</c>)")  # a row of these alone looks empty
 Rows = list[tuple[int, list[Any]]]
 
 
@@ -30,6 +32,7 @@ class Workbook(Reader):
         except CalamineError as error:
             raise self.error(f"the workbook cannot be read ({error}). Save it again, without a password.") from None
         line, names = rows[header.index]
+        self.first_line = line + request.options.header
         self.rows = rows[header.index + request.options.header :]
         self.set_names(_texts(names) if request.options.header else range(1, len(names) + 1), self._at(line))
         self.decimal = self.decimal or cells.usual_mark(
@@ -47,14 +50,14 @@ class Workbook(Reader):
         for name in names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=self.archive is not None)
             grid = sheet.to_python(skip_empty_area=False)
-            for (top, left), (bottom, _) in (sheet.merged_cell_ranges or []) if self.archive else []:
-                for row in grid[top + 1 : bottom + 1] if grid and left < len(grid[0]) else []:
-                    row[left] = grid[top][left]  # cells merged downwards hold their value for every row
             rows = [
                 (line, row)
                 for line, row in enumerate(grid, 1)
                 if line > (self.request.options.skip_rows or 0) and any(str(cell).strip() for cell in row)
             ]
+            for (top, left), (bottom, _) in (sheet.merged_cell_ranges or []) if self.archive else []:
+                for row in grid[top + 1 : bottom + 1] if grid and left < len(grid[0]) else []:
+                    row[left] = grid[top][left]  # cells merged downwards hold their value for every row
             if rows:
                 first = [(line, _texts(row)) for line, row in rows[: 2 * TITLE_ROWS]]
                 sheets.append((name, rows, find_header(first, self.request)))
@@ -68,20 +71,31 @@ class Workbook(Reader):
             )
         return likely[0]
 
+    def read(self, names: Sequence[str], numeric: Collection[str], values: Collection[str]) -> dict[str, Any]:
+        table = super().read(names, numeric, values)
+        self.decimal = self.request.options.decimal or late_mark(self, table, values, "", self.decimal)
+        return table
+
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
         indices = [self.names.index(name) for name in names]
         columns = [[None if row[index] == "" else row[index] for _, row in self.rows[:rows]] for index in indices]
         if rows is None and self.archive:
             xml = _sheet_xml(self.archive, self.sheet)
-            self._refuse_total_formulas(xml)
-            self._refuse_valueless(
-                xml, {index for index, column in zip(indices, columns, strict=True) if None in column}
-            )
+            self._refuse_total_formulas(xml, indices)
+            gaps = {index for index, column in zip(indices, columns, strict=True) if None in column}
+            self._refuse_valueless(xml, set(indices) if UNCALCULATED.search(xml) else gaps)
         return [arrow.column_of(column, self.decimal) for column in columns]
 
-    def _refuse_total_formulas(self, xml: bytes) -> None:
-        if (match := TOTAL.search(xml, max(len(xml) - 50_000, 0))) and self.rows and int(match[2]) > self.rows[0][0]:
-            raise self.error("this is a totals row, not a prediction. Remove it.", self._at(int(match[2])))
+    def _refuse_total_formulas(self, xml: bytes, indices: list[int]) -> None:
+        """A row near either end in which every number that would be read sums up its column."""
+        totals: dict[int, set[int]] = {}
+        for letters, line in TOTAL.findall(xml[:20_000]) + TOTAL.findall(xml[-20_000:]):
+            totals.setdefault(int(line), set()).add(_column_index(letters.decode()))
+        for line, row in [*self.rows[:TAIL_ROWS], *self.rows[-TAIL_ROWS:]]:
+            numbers = {index for index in indices if isinstance(row[index], int | float)}
+            summed = totals.get(line, set()).intersection(indices)
+            if summed and numbers <= summed and len(totals) < len(self.rows[:TAIL_ROWS]):
+                raise self.error("this is a totals row, not a prediction. Remove it.", self._at(line))
 
     def _refuse_valueless(self, xml: bytes, indices: set[int]) -> None:
         """Errors, and formulas that were never calculated, arrive as empty cells. Only the sheet's XML tells."""
@@ -91,8 +105,8 @@ class Workbook(Reader):
             value = cell.findtext("{*}v")
             uncalculated = cell.find("{*}f") is not None and (value is None or (not value and cell.get("t") != "str"))
             if (cell.get("t") == "e" or uncalculated) and (at := re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r", ""))):
-                index = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(at[1]))) - 1
-                if index in indices and int(at[2]) >= self.rows[0][0]:
+                index = _column_index(at[1])
+                if index in indices and int(at[2]) >= self.first_line:
                     raise self.error(
                         f"found the error {value}. Correct the cell."
                         if value
@@ -109,6 +123,10 @@ class Workbook(Reader):
 
     def last_rows(self) -> Sequence[Sequence[Any]]:
         return [row for _, row in self.rows[-TAIL_ROWS:]]
+
+
+def _column_index(letters: str) -> int:
+    return int(sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))) - 1
 
 
 def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:

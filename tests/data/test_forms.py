@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import unicodedata
 import zipfile
 from decimal import Decimal
@@ -39,14 +40,36 @@ def saved(method, frame=FRAME, **options):
     return buffer.getvalue()
 
 
-def workbook(*sheets):
+def workbook(*sheets, merged=()):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for index, rows in enumerate(sheets):
         sheet = book.create_sheet(f"Sheet {index + 1}")
         for row in rows:
             sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
     book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def calculated(data):
+    """The workbook with 0 stored for each formula, as XlsxWriter leaves it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", old.read(name)))
+    return buffer.getvalue()
+
+
+def parquet(table):
+    pq.write_table(table, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def batches(*parts):
+    with pa.ipc.new_file(buffer := io.BytesIO(), parts[0].schema) as writer:
+        for part in parts:
+            writer.write(part)
     return buffer.getvalue()
 
 
@@ -93,6 +116,19 @@ FORMS = {
     "one-output.csv": FRAME.assign(y_score=[[score] for score in FRAME.y_score]).to_csv(index=False),
     "one-output.parquet": saved("to_parquet", FRAME.assign(y_score=[[score] for score in FRAME.y_score])),
     "records.parquet": saved("to_parquet", BY_CLASS),
+    "tall-rows.xlsx": workbook(
+        [row for cells in GRID for row in (cells, [])], merged=[f"{c}{k}:{c}{k + 1}" for c in "ABCD" for k in (1, 5)]
+    ),
+    "side-sum.xlsx": workbook([[*GRID[0], "sum"], *GRID[1:-1], [*GRID[-1], "=SUM(E2:E8)"]]),
+    "one-small-output.csv": CSV.replace(",0.1,", ",1e-05,")
+    .replace(",0.", ",[0.")
+    .replace(",1e", ",[1e")
+    .replace(",Z", "],Z")
+    .replace(",G", "],G"),
+    "tensor.parquet": parquet(
+        pa.table(FRAME).append_column("x", pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((8, 2, 2))))
+    ),
+    "empty-batch.feather": batches(pa.record_batch(FRAME)[:0], pa.record_batch(FRAME)),
     "stream.arrow": pl.DataFrame(FRAME.to_dict("list")).write_ipc_stream(None).getvalue(),
     "merged.xlsx": saved("to_excel", FRAME.sort_values("city").set_index(["city", "id"])),
     "odd-fields.jsonl": JSONL.replace("}", ',"raw":{"a":{"b":1}}}').replace('{"a":{"b":1}}', '"cut \\ud83d"', 1),
@@ -155,6 +191,17 @@ def test_every_form_reads_as_the_clean_file(work, name):
         pl.DataFrame(FRAME.to_dict("list")).cast({"city": pl.Categorical}),
         pa.table(FRAME),
         BY_CLASS,
+        FRAME.drop(columns="y_score").assign(
+            probability=[{"type": 1, "values": np.array([1 - p, p])} for p in FRAME.y_score]
+        ),
+        FRAME.assign(top_tokens=[{"a": 0.5, "a ": 0.5}] * 8),
+        pa.table(FRAME).set_column(
+            3,
+            "city",
+            pa.chunked_array(
+                [pa.array(part, pa.string()).dictionary_encode() for part in (FRAME.city[:2], [], FRAME.city[2:])]
+            ),
+        ),
     ],
 )
 def test_frames(frame):
@@ -202,9 +249,22 @@ DAMAGED = {
     "twice.jsonl": (JSONL + '{"id":9,"y_true":1,"y_true":0}\n', "line 9", "twice"),
     "null.jsonl": ("\n" + JSONL.replace("0.6", "null"), "line 4", "missing"),
     "formula.xlsx": (workbook([*GRID, [9, 1, "=C2", "Bern"]]), "line 10", "no stored value"),
+    "row-of-formulas.xlsx": (workbook([*GRID, ["=A2", "=B2", "=C2"]]), "line 10", "no stored value"),
     "error.xlsx": (workbook([*GRID, [9, 1, "#DIV/0!", "Bern"]]), "line 10", "#DIV/0!"),
     "total.xlsx": (workbook([*GRID, ["Total", 4, 3.75]]), "line 10", "totals"),
-    "total-formula.xlsx": (workbook([*GRID, [None, "=SUM(B2:B9)", "=SUBTOTAL(109,C2:C9)"]]), "line 10", "totals"),
+    "total-formula.xlsx": (
+        calculated(workbook([*GRID, [None, "=SUM(B2:B9)", "=SUBTOTAL(109,C2:C9)"]])),
+        "line 10",
+        "totals",
+    ),
+    "average-first.xlsx": (
+        calculated(workbook([GRID[0], [None, "=AVERAGE(B3:B10)", "=ROUND(AVERAGE(C3:C10),2)"], *GRID[1:]])),
+        "line 2",
+        "totals",
+    ),
+    "tags.tsv": ("y_true\ty_pred\ttags\n12.345\t12.445\t1,2\n3.141\t3.241\t2,5\n", "line 2", "decimal"),
+    "tags.xlsx": (workbook([["y_true", "y_pred", "tags"], ["12.345", "12.445", "1,2"]]), "line 2", "decimal"),
+    "version-and-points.csv": ("y_true;y_pred;version\n1.200;1.350;1.5\n950;1.010;1.5\n", "line 2", "decimal"),
     "late-points.csv": (
         "y_true;y_pred\n" + "".join(f"{k};{k}\n" for k in range(300)) + "1.200;7\n",
         "line 302",
@@ -373,9 +433,21 @@ KEYS = {
 @pytest.mark.parametrize("name", KEYS)
 def test_typed_ids_match_their_text(work, name):
     typed, text = KEYS[name]
-    pq.write_table(pa.table(FRAME).set_column(0, "id", pa.array(typed)), work.folder / "a.parquet")
+    work.write("a.parquet", parquet(pa.table(FRAME).set_column(0, "id", pa.array(typed))))
     truth = FRAME[["y_true"]].assign(id=text)[::-1].to_csv(index=False)
     assert_clean(work.build("truth: t.csv\nmodels: [a.parquet]\nslices: [city]", t=truth))
+
+
+def test_times_with_a_zone_do_not_match_those_without(work):
+    truth, model = (FRAME.assign(id=hours).to_csv(index=False) for hours in (HOURS, HOURS.tz_localize("+01:00")))
+    config = "truth: t.csv\nmodels: [a.csv]\nmissing: drop"
+    assert "no row is complete" in work.refusal(config, t=truth, a=model)
+    assert work.build(config, t=model + "2024-01-02,1,0.5,Bern\n").rows == 8
+
+
+def test_an_empty_frame_of_categories_has_no_rows():
+    with pytest.raises(reporter.InputError, match="no rows"):
+        reporter.evaluate(pl.DataFrame(FRAME.to_dict("list")).cast({"city": pl.Categorical})[:0], slices="city")
 
 
 def test_times_in_a_sheet_keep_their_hours_after_one_at_midnight(work):

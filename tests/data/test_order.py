@@ -42,6 +42,8 @@ ALIGNED = {
     "the index of a random split": ({"": SHUFFLED * 3}, {"": range(N)}),
     "a lone index of a random split": ({}, {"": SHUFFLED * 3}),
     "a key that agrees beside one that does not": ({"k": NAMES, "n": range(N)}, {"k": NAMES, "n": SHUFFLED + N}),
+    "the index of a shuffled truth": ({"": SHUFFLED}, {}),
+    "dates in two forms": ({"day": DAYS[1:]}, {"day": pd.to_datetime(DAYS[1:]).strftime("%d/%m/%Y")}),
     "a recoded feature": ({"sex": np.tile(["f", "m"], N // 2)}, {"sex": np.tile([0, 1], N // 2)}),
     "dates with and without a time": ({"day": DAYS[1:]}, {"day": DAYS[1:] + "T00:00:00.000000"}),
     "actual values in both": ({"call": NAMES}, {"call": np.char.add(NAMES, "x"), "y_true": VALUES}),
@@ -70,6 +72,7 @@ LABELS = pd.DataFrame({"y_true": SHUFFLED % 2, "y_pred": 1})
         ({"lr=0.1": LABELS, "lr=0.2": LABELS}, "m/*.csv"),
         ({"databricks": LABELS, "datarobot": LABELS}, "m/*.csv"),
         ({"a": LABELS, "b": LABELS[::-1], "c": LABELS}, "m/*.csv"),
+        ({"a/part-0": LABELS, "b/part-0": LABELS}, "m/*"),
         ({"model=a/part-0": LABELS, "model=b/part-0": LABELS}, "m/*"),
     ],
 )
@@ -80,5 +83,12 @@ def test_a_folder_of_models_is_not_pooled(work, files, pattern):
 
 def test_models_stacked_in_one_file_are_not_pooled(work):
     assert "stacked" in work.refusal(a=pd.concat([LABELS.assign(model=name) for name in "ab"]).to_csv(index=False))
-    assert work.build("models: [a.csv]\nslices: [model]").rows == 2 * N
+    assert work.build("truth: a.csv\nmodels: [a.csv]\nslices: [model]").rows == 2 * N
     assert work.build(a=LABELS.assign(model=np.repeat(["Golf", "Polo"], N // 2)).to_csv(index=False)).rows == N
+
+
+@pytest.mark.parametrize("config", ["columns: {fold: k}", "slices: [k]"])
+def test_a_folder_of_folds_with_the_same_actual_values_is_one_model(work, config):
+    files = {f"m/fold{k}": LABELS.assign(k=k).to_csv(index=False) for k in range(3)}
+    assert "columns.fold" in work.refusal("models: [m]", **files)
+    assert work.build(f"models: [m]\n{config}").rows == 3 * N
