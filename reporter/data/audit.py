@@ -41,7 +41,8 @@ def refuse_shifted_ids(audit: Audit, sources: list[Source]) -> None:
         if value == "0" and str(sum(sources[at].rows)) in lacking.values():
             raise InputError(
                 f"{sources[at].name}: {quoted(sources[at].roles.id)} counts the rows from 1, and another file counts "
-                "from 0. Renumber one of them, or set `columns: {id: []}` if all files have the same row order."
+                "from 0. Renumber one of them, or set `columns: {id: []}` if all files have the same row order. If "
+                "the ids are right, remove the two rows that have no partner."
             )
 
 

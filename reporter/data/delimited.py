@@ -111,7 +111,8 @@ class Delimited(Reader):
         hint = self.decimal
         proven = self.request.options.decimal or cells.usual_mark(t for n in values for t in self.head[n][:50])
         self.decimal = proven
-        table = super().read(names, numeric if proven or self.separator == "," else (), values)
+        sure = proven or (self.separator == "," and hint != ",")  # or else 1.234 must stay text for now
+        table = super().read(names, numeric if sure else (), values)
         self.decimal = proven or late_mark(self, table, values, self.separator, hint)
         return table
 

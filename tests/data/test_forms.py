@@ -263,6 +263,7 @@ DAMAGED = {
         "totals",
     ),
     "tags.tsv": ("y_true\ty_pred\ttags\n12.345\t12.445\t1,2\n3.141\t3.241\t2,5\n", "line 2", "decimal"),
+    "tags.csv": ('y_true,y_pred,share\n1.200,1.350,"0,5"\n2.950,1.010,"0,25"\n', "line 2", "decimal"),
     "tags.xlsx": (workbook([["y_true", "y_pred", "tags"], ["12.345", "12.445", "1,2"]]), "line 2", "decimal"),
     "version-and-points.csv": ("y_true;y_pred;version\n1.200;1.350;1.5\n950;1.010;1.5\n", "line 2", "decimal"),
     "late-points.csv": (
