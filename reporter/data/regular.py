@@ -17,7 +17,7 @@ from reporter.data.cells import NULL_WORDS
 
 QUOTE, SPACE = b'" '
 MISSING = ["", *NULL_WORDS, *map(str.upper, NULL_WORDS), *map(str.title, NULL_WORDS)]
-SCAN = 1 << 19
+SCAN, STRETCH = 1 << 19, 1 << 22  # bytes
 
 
 class Irregular(Exception):
@@ -57,20 +57,31 @@ class RegularText:
                 columns = [column.filter(keep) for column in columns]
         return columns
 
+    def _stretches(self) -> list[Array]:
+        """Text without quotes, cut at line ends. A thread for each is faster than Arrow's own, which share the work
+        on every block."""
+        starts = [0]
+        for part in [] if self.quotes else blocks(len(self.data), STRETCH)[1:]:
+            if len(ends := np.flatnonzero(self.data[part][:4096] == self.line_end)):
+                starts.append(part.start + int(ends[0]))
+        return np.split(self.data, starts[1:])
+
     def _parse(self, names: Sequence[str], numeric: Collection[str] = ()) -> Any:
+        stretches = self._stretches()
+        options = (
+            pyarrow.csv.ReadOptions(column_names=self.header, block_size=1 << 20, use_threads=len(stretches) == 1),
+            pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=bool(self.quotes)),
+            pyarrow.csv.ConvertOptions(
+                include_columns=names,
+                column_types={name: pa.float64() if name in numeric else pa.string() for name in names},
+                decimal_point=self.decimal,
+                null_values=MISSING,
+                check_utf8=not self.checked,
+            ),
+        )
         with suppress(pa.ArrowInvalid, pa.ArrowKeyError):
-            return pyarrow.csv.read_csv(
-                pa.py_buffer(self.data),
-                pyarrow.csv.ReadOptions(column_names=self.header, block_size=1 << 21),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=bool(self.quotes)),
-                pyarrow.csv.ConvertOptions(
-                    include_columns=names,
-                    column_types={name: pa.float64() if name in numeric else pa.string() for name in names},
-                    decimal_point=self.decimal,
-                    null_values=MISSING,
-                    check_utf8=not self.checked,
-                ),
-            )
+            tables = each(lambda text: pyarrow.csv.read_csv(pa.py_buffer(text), *options), stretches, len(self.data))
+            return pa.concat_tables(tables)
         if not numeric:
             raise Irregular
         return self._parse(names)
@@ -88,7 +99,7 @@ class RegularText:
             data = self.data[stretch]
             return sum(int(np.count_nonzero(data[part] == byte)) for part in blocks(len(data), SCAN))
 
-        return sum(each(in_stretch, blocks(len(self.data), 8 * SCAN), len(self.data)))
+        return sum(each(in_stretch, blocks(len(self.data), STRETCH), len(self.data)))
 
     def _has_plain_quotes(self, rows: int) -> bool:
         """No quote has swallowed a line or is left open, and none follows a space, which Arrow would not skip."""

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reporter.data import arrow
+from reporter.data import arrow, regular
 from reporter.data.hashing import hash_text
 from reporter.data.regular import Irregular, RegularText
 
@@ -42,6 +42,14 @@ def test_the_fast_parser_agrees_with_the_csv_module_or_declines(rows, end):
     text = "".join(",".join(row) + end for row in [("x", "", "1"), *rows])
     with suppress(Irregular):
         assert stripped(by_arrow(text)) == stripped(csv.reader(io.StringIO(text, newline=""), skipinitialspace=True))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("size", range(20, 32))
+def test_text_cut_into_stretches_keeps_every_row(monkeypatch, end, size):
+    monkeypatch.setattr(regular, "STRETCH", size)
+    rows = [[f"é{k}", k / 4, "x"] for k in range(40)]
+    assert by_arrow("".join(",".join(map(str, row)) + end for row in rows), ["b"]) == rows
 
 
 def test_na_is_missing_among_numbers_and_text_elsewhere():
