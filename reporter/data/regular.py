@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -38,11 +38,11 @@ class RegularText:
             body = body[: len(body) - len(tail) + filled + len(spare)]
         self.data = np.frombuffer(body, np.uint8)
         self.line_end = ord("\n" if b"\n" in tail else "\r")
-        self.quotes = self._count(QUOTE)
-        if separator == " " and not self.quotes and re.search(rb"[ \r\n] ", tail):  # columns aligned with spaces
+        if separator == " " and re.search(rb"[ \r\n] ", tail) and not _occurrences(QUOTE, self.data):  # aligned columns
             padding = self.data == SPACE
             padding[1:] &= self.data[:-1] <= SPACE
             self.data = self.data[~padding]
+        self.stretches, self.quotes = self._cut()
 
     def read(self, names: Sequence[str], numeric: Collection[str]) -> list[Any]:
         """The columns, with nulls for empty cells. Those in `numeric` are floats if they all can be."""
@@ -57,19 +57,21 @@ class RegularText:
                 columns = [column.filter(keep) for column in columns]
         return columns
 
-    def _stretches(self) -> list[Array]:
-        """Text without quotes, cut at line ends. A thread for each is faster than Arrow's own, which share the work
-        on every block."""
-        starts = [0]
-        for part in [] if self.quotes else blocks(len(self.data), STRETCH)[1:]:
-            if len(ends := np.flatnonzero(self.data[part][:4096] == self.line_end)):
-                starts.append(part.start + int(ends[0]))
-        return np.split(self.data, starts[1:])
+    def _cut(self) -> tuple[list[Array], int]:
+        """The text in stretches that end at a line end outside quotes, and the number of quotes. A thread for each
+        stretch is faster than Arrow's own threads, which hand every block from core to core."""
+        starts = [
+            part.start + int(ends[0]) + 1
+            for part in blocks(len(self.data) - 1, STRETCH)[1:]
+            if len(ends := np.flatnonzero(self.data[:-1][part][:4096] == self.line_end))
+        ]
+        quotes = np.cumsum(each(partial(_occurrences, QUOTE), np.split(self.data, starts), len(self.data)))
+        outside = [start for start, before in zip(starts, quotes, strict=False) if before % 2 == 0]
+        return np.split(self.data, outside), int(quotes[-1])
 
     def _parse(self, names: Sequence[str], numeric: Collection[str] = ()) -> Any:
-        stretches = self._stretches()
         options = (
-            pyarrow.csv.ReadOptions(column_names=self.header, block_size=1 << 20, use_threads=len(stretches) == 1),
+            pyarrow.csv.ReadOptions(column_names=self.header, block_size=1 << 20, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=bool(self.quotes)),
             pyarrow.csv.ConvertOptions(
                 include_columns=names,
@@ -80,7 +82,8 @@ class RegularText:
             ),
         )
         with suppress(pa.ArrowInvalid, pa.ArrowKeyError):
-            tables = each(lambda text: pyarrow.csv.read_csv(pa.py_buffer(text), *options), stretches, len(self.data))
+            buffers = list(map(pa.py_buffer, self.stretches))
+            tables = each(lambda text: pyarrow.csv.read_csv(text, *options), buffers, len(self.data))
             return pa.concat_tables(tables)
         if not numeric:
             raise Irregular
@@ -95,18 +98,13 @@ class RegularText:
         return pc.invert(pc.replace_with_mask(blank, blank, arrow.single(empty)))
 
     def _count(self, byte: int) -> int:
-        def in_stretch(stretch: slice) -> int:
-            data = self.data[stretch]
-            return sum(int(np.count_nonzero(data[part] == byte)) for part in blocks(len(data), SCAN))
-
-        return sum(each(in_stretch, blocks(len(self.data), STRETCH), len(self.data)))
+        return sum(each(partial(_occurrences, byte), self.stretches, len(self.data)))
 
     def _has_plain_quotes(self, rows: int) -> bool:
         """No quote has swallowed a line or is left open, and none follows a space, which Arrow would not skip."""
         if self.quotes % 2 or self._count(self.line_end) >= rows + (len(self.header) == 1):
             return False
-        before, after = self.data[:-1], self.data[1:]
-        return not any(((before[part] == SPACE) & (after[part] == QUOTE)).any() for part in blocks(len(after), SCAN))
+        return not any(each(_has_quote_after_space, self.stretches, len(self.data)))
 
     def _is_well_quoted(self, rows: int) -> bool:
         """Every quote opens a cell, closes it or is doubled. Tab-separated text often has no quoting, so there a
@@ -122,6 +120,15 @@ class RegularText:
                 return False
             seen += len(places)
         return True
+
+
+def _occurrences(byte: int, data: Array) -> int:
+    return sum(int(np.count_nonzero(data[part] == byte)) for part in blocks(len(data), SCAN))
+
+
+def _has_quote_after_space(data: Array) -> bool:
+    before, after = data[:-1], data[1:]
+    return any(((before[part] == SPACE) & (after[part] == QUOTE)).any() for part in blocks(len(after), SCAN))
 
 
 def _with_nulls(column: Any) -> Any:

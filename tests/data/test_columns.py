@@ -48,8 +48,9 @@ def test_the_fast_parser_agrees_with_the_csv_module_or_declines(rows, end):
 @pytest.mark.parametrize("size", range(20, 32))
 def test_text_cut_into_stretches_keeps_every_row(monkeypatch, end, size):
     monkeypatch.setattr(regular, "STRETCH", size)
-    rows = [[f"é{k}", k / 4, "x"] for k in range(40)]
-    assert by_arrow("".join(",".join(map(str, row)) + end for row in rows), ["b"]) == rows
+    rows = [[f"é{k}", k / 4, "x" if k % 3 else f'1,2,"{end}3,4,5{end}'] for k in range(40)]
+    csv.writer(text := io.StringIO(), lineterminator=end).writerows(rows)
+    assert by_arrow(text.getvalue(), ["b"]) == rows
 
 
 def test_na_is_missing_among_numbers_and_text_elsewhere():
