@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.arrays import Array
-from reporter.data.cells import GROUPED, CellError, label, usual_mark
+from reporter.data.cells import GROUPED, NULL_WORDS, CellError, label, usual_mark
 
 SAMPLE_ROWS = 200
 BRACKETED = r"^(\[+ *-?\d[\d.]*([eE][+-]?\d+)? *\]+)?$"
@@ -140,6 +140,18 @@ def as_text(column: Any) -> Any:
     if pa.types.is_decimal(column.type):
         return pc.replace_substring_regex(text, r"^0E.*", "0")
     return text
+
+
+def with_nulls(column: Any) -> Any:
+    """Empty text as null."""
+    if is_text(column) and pc.min(lengths := pc.binary_length(column)).as_py() == 0:
+        return pc.if_else(pc.equal(lengths, 0), None, column)
+    return column
+
+
+def without_null_words(text: Any, *others: str) -> Any:
+    """NA and the like, and the `others`, as null in any letter case."""
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array([*others, *NULL_WORDS])), None, text)
 
 
 def text_bytes(text: Any) -> tuple[Array, Array]:

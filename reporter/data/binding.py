@@ -54,7 +54,8 @@ def _name_entries(found: Found, at: int, outputs: Outputs) -> None:
         raise InputError(
             f"{where}: its vectors have {len(entries)} entries, from 0, so there is no {quote(absent[0])}."
         )
-    if not outputs.probabilities and (len(entries) < 2 or not any(label in Classes(entries) for label in found.actual)):
+    numbered = Classes(entries)
+    if not outputs.probabilities and (len(entries) < 2 or not any(label in numbered for label in found.actual)):
         labels = (found.stated or in_order(found.actual))[:4] if len(entries) > 1 else ["CLASS"]
         example = dict(zip(labels, entries.values(), strict=False))
         raise InputError(

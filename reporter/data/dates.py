@@ -15,8 +15,7 @@ from reporter.text import quote
 def seconds(column: Any, date_format: str | None) -> Any:
     if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
         values, index = arrow.distinct(column)
-        values = pc.utf8_trim_whitespace(values)
-        values = pc.if_else(pc.is_in(pc.ascii_lower(values), pa.array(["", "nat", *cells.NULL_WORDS])), None, values)
+        values = arrow.without_null_words(pc.utf8_trim_whitespace(values), "", "nat")
         with arrow.by_row(index):
             column = _parse(values, date_format).take(index)
     microseconds = column.cast(pa.timestamp("us", getattr(column.type, "tz", None)), safe=False).cast(pa.int64())

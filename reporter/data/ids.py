@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from reporter.arrays import blocks
 from reporter.data import arrow
-from reporter.data.cells import NULL_WORDS, CellError, label
+from reporter.data.cells import CellError, label
 from reporter.text import tidy
 
 DAY = r"\d{4}-\d\d-\d\d"
@@ -27,10 +27,7 @@ def ids(column: Any, decimal: str | None = None) -> Any:
         if not (np.nan_to_num(values) % 1).any():
             return pa.array(values, from_pandas=True).cast(pa.int64()).cast(pa.string())
     text = arrow.single(arrow.as_text(column))
-    if len(text):
-        text = _respelled(text, decimal)
-    lengths = pc.binary_length(text)
-    return pc.if_else(pc.equal(lengths, 0), None, text) if pc.min(lengths).as_py() == 0 else text
+    return arrow.with_nulls(_respelled(text, decimal)) if len(text) else text
 
 
 def _respelled(text: Any, decimal: str | None) -> Any:
@@ -80,6 +77,6 @@ def _replace(text: Any, flags: Any, change: Callable[[str], str]) -> Any:
 
 def _among_numbers(text: Any) -> Any:
     """NA and the like as missing. Raises ArrowInvalid unless all the rest are numbers."""
-    without = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(NULL_WORDS)), None, text)
+    without = arrow.without_null_words(text)
     without.cast(pa.float64())
     return without

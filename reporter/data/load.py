@@ -107,10 +107,7 @@ def load(project: Project, engine: Engine) -> Loaded:
         )
     thresholds = []
     for model, own in enumerate(outputs):
-        _refuse_wrong_guess(parts, model, own, owners[model], sources[0], plan.problem)
-        vague = own.score in own.guessed and conventions.key(own.score or "") == conventions.VAGUE_SCORE
-        if vague and not own.predicted and not settings[model].model_fields_set & {"threshold", "scale"}:
-            predictions.refuse_bare_confidence(parts, model, str(own.score), owners[model].name)
+        _refuse_wrong_guess(parts, model, own, settings[model], owners[model], sources[0], plan.problem)
         thresholds.append(predictions.find_threshold(parts, model, settings[model], own, plan.problem))
     unsteady = {key[1] for key in found if key[0] == "differ"}
     sliceable = dict.fromkeys(name for source in sources for name in source.roles.extras)
@@ -188,10 +185,20 @@ def _fingerprint(joined: Joined, problem: Problem) -> int:
 
 
 def _refuse_wrong_guess(
-    parts: Parts[Dataset], model: int, outputs: Outputs, source: Source, first: Source, problem: Problem
+    parts: Parts[Dataset],
+    model: int,
+    outputs: Outputs,
+    settings: Model,
+    source: Source,
+    first: Source,
+    problem: Problem,
 ) -> None:
-    if outputs.predicted and outputs.score in outputs.guessed:
-        predictions.refuse_wrong_score(parts, model, outputs, problem, source.name)
+    if outputs.score and outputs.score in outputs.guessed:
+        vague = conventions.key(outputs.score) == conventions.VAGUE_SCORE
+        if outputs.predicted:
+            predictions.refuse_wrong_score(parts, model, outputs, problem, source.name)
+        elif vague and not settings.model_fields_set & {"threshold", "scale"}:
+            predictions.refuse_bare_confidence(parts, model, outputs.score, source.name)
     like_actual = {*map(conventions.key, first.roles.actual), *conventions.NAMES["actual"]}
     suspects = [name for name in outputs.predicted if name in outputs.guessed and conventions.key(name) in like_actual]
     if suspects and not parts.total(lambda data: int(np.count_nonzero(data.actual != data.models[model].predicted))):

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from reporter.arrays import Array
 from reporter.data import arrow
-from reporter.data.cells import NULL_WORDS, CellError, as_number, usual_mark
+from reporter.data.cells import CellError, as_number, usual_mark
 from reporter.data.classes import is_number
 from reporter.text import quote
 
@@ -40,8 +40,7 @@ def _parse_numbers(text: Any, decimal: str | None, stated: bool) -> Any:
     if decimal != ",":
         with suppress(pa.ArrowInvalid):
             return text.cast(pa.float64())
-    text = pc.utf8_trim_whitespace(text)
-    text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(["", *NULL_WORDS])), None, text)
+    text = arrow.without_null_words(pc.utf8_trim_whitespace(text), "")
     with suppress(pa.ArrowInvalid):
         if decimal != ",":
             return text.cast(pa.float64())

@@ -92,7 +92,7 @@ def witness_sums(first: Any, sources: list[Source], *others: Any) -> Sums:
         for field in fields(source)
         if field.role == "witness"
     }
-    if 0 < sum("" in source.starts for source in sources) < len(sources):
+    if "" not in sources[0].starts and any("" in source.starts for source in sources):
         position = arrow.to_numpy(first["position"])
         columns |= {(None, str(one)): hash_text(pa.array(position + one).cast(pa.string())) for one in (0, 1)}
     rows = arrow.to_numpy(first["hash"])

@@ -93,7 +93,8 @@ def _choose_extras(source: Source, finder: Finder, config: Config, earlier: list
             source.binned.add(roles.extras[cut.column])
     free = [name for name in source.names if name not in roles.assigned and head[name]]
     if not roles.id and roles.actual:
-        sliced = [name for name in free if name in {finder.lookup(cut.column) for cut in cuts}]
+        declared = {finder.lookup(cut.column) for cut in cuts}
+        sliced = [name for name in free if name in declared]
         source.dividers = [name for name in sliced if len(set(head[name])) == 1] + roles.shared.get("fold", [])
         spare = (name for name in free if name not in sliced)
         source.model_column = next((name for name in spare if conventions.MODEL.fullmatch(conventions.key(name))), None)

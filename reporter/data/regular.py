@@ -49,7 +49,7 @@ class RegularText:
         table = self._parse(names, numeric)
         if self.quotes and not (self._has_plain_quotes(len(table)) or self._is_well_quoted(len(table))):
             raise Irregular
-        columns = [_with_nulls(table[name]) for name in names]
+        columns = [arrow.with_nulls(table[name]) for name in names]
         if all(pc.any(_is_blank(column)).as_py() for column in sorted(columns, key=arrow.is_text)):
             blank = reduce(pc.and_, map(_is_blank, columns))
             if pc.any(blank).as_py():
@@ -94,7 +94,7 @@ class RegularText:
         if len(self.header) == 1:
             raise Irregular
         suspects = self._parse(self.header).filter(blank)
-        empty = reduce(pc.and_, (_is_blank(_with_nulls(column)) for column in suspects.columns))
+        empty = reduce(pc.and_, (_is_blank(arrow.with_nulls(column)) for column in suspects.columns))
         return pc.invert(pc.replace_with_mask(blank, blank, arrow.single(empty)))
 
     def _count(self, byte: int) -> int:
@@ -129,12 +129,6 @@ def _occurrences(byte: int, data: Array) -> int:
 def _has_quote_after_space(data: Array) -> bool:
     before, after = data[:-1], data[1:]
     return any(((before[part] == SPACE) & (after[part] == QUOTE)).any() for part in blocks(len(after), SCAN))
-
-
-def _with_nulls(column: Any) -> Any:
-    if arrow.is_text(column) and pc.min(lengths := pc.binary_length(column)).as_py() == 0:
-        return pc.if_else(pc.equal(lengths, 0), None, column)
-    return column
 
 
 def _is_blank(column: Any) -> Any:
