@@ -20,12 +20,12 @@ import pyarrow.parquet
 
 import reporter
 from benchmarks.worlds import WORLDS, Multiclass, Rows
-from reporter.data.formats import open_bytes
+from reporter.config.project import read_project
+from reporter.core.parts import Engine
+from reporter.data.formats.opening import open_bytes
+from reporter.data.formats.reader import Request
 from reporter.data.load import load
 from reporter.data.read import read_sources
-from reporter.data.reader import Request
-from reporter.parts import Engine
-from reporter.project import read_project
 
 COMMAND = [sys.executable, "-m", "reporter"]
 TASKS = {"binary": WORLDS["30% positive"], "regression": WORLDS["normal errors"], "multiclass": Multiclass((0.1,) * 10)}
@@ -253,7 +253,8 @@ def intervals():
 WITHOUT_INTERVALS = """
 import dataclasses, numpy
 from reporter import cli
-from reporter.metrics import CATALOGUE, ranking
+from reporter.tasks.classification import ranking
+from reporter.tasks import CATALOGUE
 CATALOGUE.update({name: dataclasses.replace(metric, interval=None) for name, metric in CATALOGUE.items()})
 ranking._influence = lambda rows, sides, cuts, tables, shape: tuple(numpy.zeros((2 * len(tables), *shape)))
 ranking._placements = lambda *arguments: None

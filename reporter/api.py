@@ -4,24 +4,28 @@ import html
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from reporter import job, results
+from reporter import results
+from reporter.config.locations import Location
+from reporter.config.project import Project, make_project, read_project
+from reporter.config.yaml_text import Document
 from reporter.errors import InputError
-from reporter.locations import Location
-from reporter.metrics.custom import Loss
-from reporter.outputs.folder import publish, refuse_overwrite
-from reporter.outputs.formats import DEFAULT_FORMATS, FILES, parse_formats, render
-from reporter.outputs.pdf import FontWarning
-from reporter.project import Project, make_project, read_project
-from reporter.yaml_text import Document
+from reporter.jobs import job
+from reporter.jobs.folder import publish, refuse_overwrite
+from reporter.report.outputs.formats import DEFAULT_FORMATS, FILES, parse_formats, render
+from reporter.report.outputs.pdf import FontWarning
+from reporter.results.stored import read_results
+from reporter.tasks.custom import Loss
 
 __all__ = ["Loss", "Results", "build", "evaluate", "load"]
 PathLike = str | os.PathLike[str]
 TABLES = ("metrics", "comparisons", "gates", "findings", "inputs", "examples")
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Results(results.Results):
     """Everything in results.json, as attributes of the same names."""
 
@@ -29,8 +33,7 @@ class Results(results.Results):
     sources: Sequence[Path] = ()  # the files that `save` must not overwrite
 
     def _made_from(self, project: Project) -> "Results":
-        self.templates, self.sources = project.paths.get("templates"), project.local_files
-        return self
+        return replace(self, templates=project.paths.get("templates"), sources=project.local_files)
 
     def to_frame(self, table: str = "metrics") -> Any:
         """`metrics`, `comparisons`, `gates`, `findings`, `inputs` or `examples` as a pandas DataFrame."""
@@ -76,7 +79,7 @@ class Results(results.Results):
 def load(path: PathLike) -> Results:
     """Open a results.json."""
     data = Location(os.fspath(path), os.fspath(path)).read().tobytes()
-    return Results(**results.read_stored(results.Results, data, os.fspath(path)).as_dict())
+    return Results(**read_results(data, os.fspath(path)).values_by_field())
 
 
 def build(
@@ -99,7 +102,7 @@ def build(
     built = task.run(force or "json" not in task.formats)
     for message in built.summary.warnings:
         warnings.warn(message, FontWarning, stacklevel=2)
-    found = Results(**built.results.as_dict()) if built.results else load(task.folder / FILES["json"])
+    found = Results(**built.results.values_by_field()) if built.results else load(task.folder / FILES["json"])
     return found._made_from(project)
 
 
@@ -141,7 +144,7 @@ def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Resu
             raise InputError(f"`{key}` is for `reporter.build`. `evaluate` writes nothing; call `save` on its results.")
     document = Document("evaluate()", _as_typed({"models": entries, **config}))
     project = make_project(document, Path.cwd(), frames=frames, extra_metrics=[loss.name for loss in losses])
-    return Results(**job.evaluate(project, [loss.metric() for loss in losses]).as_dict())._made_from(project)
+    return Results(**job.evaluate(project, [loss.metric() for loss in losses]).values_by_field())._made_from(project)
 
 
 def _as_table(data: Any, role: str) -> Any:
@@ -153,7 +156,7 @@ def _as_table(data: Any, role: str) -> Any:
         return data.to_frame(role)
     import pyarrow as pa
 
-    from reporter.data.arrow import column_of
+    from reporter.data.values.arrow import column_of
 
     if hasattr(data, "__arrow_c_stream__"):
         stream = pa.chunked_array(data)

@@ -5,16 +5,17 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reporter.errors import InputError, describe
-from reporter.terminal import Progress, complain, say, show_results, shown
+from reporter.jobs.terminal import Progress, complain, say, show_results, shown
 from reporter.version import VERSION
 
 if TYPE_CHECKING:
-    from reporter.job import Built
-    from reporter.project import Project
+    from reporter.config.project import Project
+    from reporter.jobs.job import Built
 
 EXIT_CODES = "exit codes: 0 built, 1 a gate fails, 2 bad config or input, 3 anything else"
 KEY_FLAGS = {
@@ -75,7 +76,7 @@ def build(args: argparse.Namespace) -> int:
     """Build each config's report."""
     if len(args.configs) > 1 or args.configs[0].is_dir():
         return _build_many(args)
-    from reporter.project import read_project
+    from reporter.config.project import read_project
 
     return _build_one(read_project(args.configs[0], args.set), args.configs[0], args)
 
@@ -90,7 +91,7 @@ def init(args: argparse.Namespace) -> int:
     if args.out.exists():
         raise InputError(f"{args.out} exists and is left as it is. Name another file with --out.")
     _skip_pandas()
-    from reporter.starter import starter_config
+    from reporter.jobs.starter import starter_config
 
     text = starter_config(_project_from_flags(args), args.out.absolute().parent)
     args.out.parent.mkdir(parents=True, exist_ok=True)
@@ -103,10 +104,10 @@ def init(args: argparse.Namespace) -> int:
 def check(args: argparse.Namespace) -> int:
     """Validate configs and their data, and write nothing."""
     _skip_pandas()
-    from reporter.batch import find_configs
-    from reporter.job import evaluate
-    from reporter.project import read_project
-    from reporter.text import count
+    from reporter.config.project import read_project
+    from reporter.core.text import count
+    from reporter.jobs.batch import find_configs
+    from reporter.jobs.job import evaluate
 
     def one(path: Path) -> int:
         results = evaluate(read_project(path, args.set), progress=Progress())
@@ -126,13 +127,13 @@ def check(args: argparse.Namespace) -> int:
 def render(args: argparse.Namespace) -> int:
     """Render saved results again, without the prediction files."""
     from reporter.api import load
-    from reporter.outputs.formats import FILES, parse_formats
+    from reporter.report.outputs.formats import FILES, parse_formats
 
     formats, folder = parse_formats(args.format or "html,pdf"), args.out or args.results.parent
     results = load(args.results)
     if args.templates and not args.templates.is_dir():
         raise InputError(f"--templates: {args.templates} is no folder. Check the path.")
-    results.templates, results.sources = args.templates, [args.results]
+    results = replace(results, templates=args.templates, sources=[args.results])
     if (folder / FILES["json"]).resolve() == args.results.resolve():
         formats = [name for name in formats if name != "json"] or formats
     for path in results.save(folder, formats):
@@ -144,15 +145,15 @@ def schema(args: argparse.Namespace) -> int:
     """Print the config's JSON Schema, for editors."""
     import json
 
-    from reporter.config import Config
+    from reporter.config.keys import Config
 
     say(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}, indent=2))
     return 0
 
 
 def _project_from_flags(args: argparse.Namespace) -> "Project":
-    from reporter.project import make_project
-    from reporter.yaml_text import Document
+    from reporter.config.project import make_project
+    from reporter.config.yaml_text import Document
 
     flags = vars(args)
     files = [path for path in args.files if not (args.truth and os.path.abspath(path) == os.path.abspath(args.truth))]
@@ -176,7 +177,7 @@ def _project_from_flags(args: argparse.Namespace) -> "Project":
 
 def _build_one(project: "Project", path: Path | None, args: argparse.Namespace) -> int:
     _skip_pandas()
-    from reporter.job import Job
+    from reporter.jobs.job import Job
 
     built = Job.of(project, path, args.out, args.format).run(args.force, Progress())
     if built.results:
@@ -201,7 +202,7 @@ def _show_notes(built: "Built", indent: str = "") -> None:
 def _build_many(args: argparse.Namespace) -> int:
     from itertools import chain
 
-    from reporter.batch import Batch, find_configs, summarize
+    from reporter.jobs.batch import Batch, find_configs, summarize
 
     if args.jobs is not None and args.jobs < 1:
         raise InputError(f"--jobs: found {args.jobs}; use 1 or more.")

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from reporter import config
+from reporter.config import keys as config
 from reporter.data import conventions
-from reporter.metrics import CATALOGUE
 from reporter.report import SECTIONS
+from reporter.tasks import CATALOGUE
 
 DOCS = Path(__file__).parents[1] / "docs"
 

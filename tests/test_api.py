@@ -63,16 +63,35 @@ def test_results_survive_a_round_trip(work):
         assert (work.folder / "one" / name).read_bytes() == (work.folder / "two" / name).read_bytes()
 
 
+def assert_kept(stored, opened):
+    """Every stored value is there, apart from what format 2 renamed."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            if key == "verdict" and stored["p_value"] is None:
+                assert opened[key] == "untested"
+            elif key == "test_set" and "sequence" in stored:
+                assert opened["fingerprint"] == value
+            elif key != "format_version":
+                assert_kept(value, opened[key])
+    elif isinstance(stored, list):
+        for own, other in zip(stored, opened, strict=True):
+            assert_kept(own, other)
+    else:
+        assert opened == stored
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "tests/stored").glob("results-*.json")), ids=lambda path: path.name)
 def test_stored_results_open_whole(work, path):
     results = reporter.load(path)
-    assert results.as_dict() == json.loads(path.read_bytes())
+    stored, opened = json.loads(path.read_bytes()), results.as_dict()
+    assert opened["fingerprint"] == stored.pop("test_set" if stored["format_version"] == 1 else "fingerprint")
+    assert_kept(stored, opened)
     assert work.run("render", path, "--out", "out", "--format", "html,md").returncode == int(not results.passed)
     assert results.ranking[0] in (work.folder / "out/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
-    ("content", "words"), [('{"format_version": 2}', "Upgrade"), ('{"format_version": 1}', "damaged"), ("[", "damaged")]
+    ("content", "words"), [('{"format_version": 3}', "Upgrade"), ('{"format_version": 1}', "damaged"), ("[", "damaged")]
 )
 def test_other_results_are_refused(work, content, words):
     with pytest.raises(reporter.InputError, match=words):

@@ -79,7 +79,7 @@ def test_without_pango(work, files):
 
 
 def test_a_bug_shows_its_traceback_only_on_request(work, files):
-    bug = "import reporter.job; reporter.job.evaluate = lambda *args: 1 / 0"
+    bug = "import reporter.jobs.job; reporter.jobs.job.evaluate = lambda *args: 1 / 0"
     for flags in ([], ["--debug"]):
         done = work.run("compare", *files, "--format", "json", *flags, before=bug)
         assert (done.returncode, "Traceback" in done.stderr) == (3, bool(flags))

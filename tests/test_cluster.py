@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import reporter
-from reporter.cluster import DaskEngine
-from reporter.metrics import ranking
-from reporter.parts import Engine
+from reporter.core.parts import Engine
+from reporter.jobs.cluster import DaskEngine
+from reporter.tasks.classification import ranking
 from tests import samples
 
 
@@ -41,7 +41,7 @@ def write_parts(work, frames):
 def assert_same(a, b):
     for table in ("metrics", "comparisons", "findings", "gates", "inputs", "examples"):
         pd.testing.assert_frame_equal(a.to_frame(table), b.to_frame(table), rtol=1e-9, atol=1e-9)
-    assert (a.test_set, a.ranking, a.confusion, a.changes) == (b.test_set, b.ranking, b.confusion, b.changes)
+    assert (a.fingerprint, a.ranking, a.confusion, a.changes) == (b.fingerprint, b.ranking, b.confusion, b.changes)
     for own, other in zip(a.curves, b.curves, strict=True):
         assert own.get("grids") == other.get("grids")
         for key, series in own["series"].items():

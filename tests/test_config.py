@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 import yaml
 
-from reporter.config import Config
+from reporter.config.keys import Config
 from tests.conftest import ROOT
 
 A = "y_true,y_score,region\nno,0.5,a\nyes,0.0001,a\nno,0.002,b\nyes,0.01,b\n"

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reporter
-from reporter.metrics import CATALOGUE
+from reporter.tasks import CATALOGUE
 from tests import samples
 
 EXAMPLES = int(os.environ.get("STRESS_EXAMPLES", "150"))

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reporter.data.load import Loaded
-from reporter.metrics import Metric
-from reporter.project import Project
-from reporter.text import quote, quoted
-from reporter.yaml_text import Place
+from reporter.config.project import Project
+from reporter.config.yaml_text import Place
+from reporter.core.metric import Metric
+from reporter.core.text import quote, quoted
+from reporter.data.study import Sample
 
 TABLE = {
     "regression": ("rmse", "mae", "mse", "r2", "mape", "mpe"),
@@ -34,18 +34,9 @@ class Choice:
     outputs: list[set[str]]
 
 
-def choose(project: Project, loaded: Loaded, catalogue: Sequence[Metric]) -> Choice:
+def choose(project: Project, loaded: Sample, catalogue: Sequence[Metric]) -> Choice:
     config, task = project.config, loaded.problem.task
-    outputs = []
-    for own, threshold, model in zip(loaded.outputs, loaded.thresholds, project.models, strict=True):
-        scored = bool(own.score or own.probabilities or own.confidence)
-        gives = {
-            "nothing": True,
-            "predicted": own.predicted or threshold is not None or task == "multiclass",
-            "scores": scored,
-            "probabilities": scored and model.settings.scale != "rank",
-        }
-        outputs.append({kind for kind, given in gives.items() if given})
+    outputs = [{"nothing", *run.outputs} for run in loaded.runs]
     applicable = {metric.id: metric for metric in catalogue if metric.applies(loaded.problem)}
     metrics = {name: metric for name, metric in applicable.items() if any(metric.needs in own for own in outputs)}
 

@@ -1,12 +1,13 @@
 """The steps from a project to its results."""
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 
-from reporter.analysis import curves, describe
 from reporter.analysis.choose import choose, table_metrics
 from reporter.analysis.findings import Evidence, find_all
 from reporter.analysis.gates import judge_gates
@@ -14,19 +15,22 @@ from reporter.analysis.groups import Grouper, make_coder
 from reporter.analysis.leader import Folds, Race
 from reporter.analysis.losses import worst_rows
 from reporter.analysis.measure import Measurements, Measurer
-from reporter.analysis.residuals import residual_curves
 from reporter.analysis.search import Candidate, Search
 from reporter.analysis.tables import Sizes, Tables
-from reporter.config import Cut
-from reporter.data.load import Loaded, load
+from reporter.config.keys import Cut
+from reporter.config.project import Project
+from reporter.core.methods import actual
+from reporter.core.parts import Engine
+from reporter.core.sums import Context, Grouping, Sums
+from reporter.core.text import count, listing, quote, quoted
+from reporter.data.study import Sample
 from reporter.errors import InputError
-from reporter.metrics import CATALOGUE, Metric, labels
-from reporter.metrics.methods import actual
-from reporter.metrics.sums import Context, Grouping, Sums
-from reporter.parts import Engine
-from reporter.project import Project
-from reporter.results import Change, ClassInfo, Curves, Results, Series
-from reporter.text import count, quote, quoted
+from reporter.results import Results
+from reporter.results.rows import Change, ClassInfo, Curves, ModelInfo, Series
+from reporter.tasks import CATALOGUE, Metric
+from reporter.tasks.classification import curves, labels
+from reporter.tasks.load import load_study
+from reporter.tasks.regression.residuals import residual_curves
 from reporter.version import VERSION
 
 FEATURED = 5
@@ -42,7 +46,7 @@ def evaluate_project(
 ) -> Results:
     with np.errstate(all="ignore"):
         progress(f"reading {count(len({item.location for item in project.inputs}), 'input')}")
-        loaded = load(project, engine)
+        loaded = next(load_study(project, engine).test_sets[0].samples())
         progress(f"evaluating {count(len(project.models), 'model')} on {count(loaded.rows, 'row')}")
         return Evaluation(project, loaded, custom).results()
 
@@ -56,15 +60,42 @@ def now() -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def as_facts(metadata: dict[str, Any]) -> dict[str, str]:
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).replace('"', "")
+        for key, value in metadata.items()
+    }
+
+
+def describe_search(columns: list[str], models: list[str], found: int) -> str:
+    if not columns:
+        return "The files have no other column to search."
+    outcome = f"{count(found, 'group') if found else 'No group'} held up on rows kept out of the search."
+    return f"For {quoted(models, 10)}, in {quoted(columns, 12)}{' and their pairs' * (len(columns) > 1)}. {outcome}"
+
+
+def describe_units(shared: Any, grouper: Grouper) -> dict[str, str]:
+    notes = {}
+    units = []
+    if "cluster" in shared:
+        units.append(f"whole clusters of {quoted(shared['cluster'])} ({grouper.units or 'over 1,024'} of them)")
+    if "time" in shared:
+        units.append(f"{min(grouper.design.batches, grouper.design.blocks)} stretches of {quoted(shared['time'])}")
+    notes["Intervals"] = (
+        f"They allow for dependence within {listing(units)}." if units else "They take the rows as independent."
+    )
+    return notes
+
+
 class Evaluation:
-    def __init__(self, project: Project, loaded: Loaded, custom: Sequence[Metric]) -> None:
+    def __init__(self, project: Project, loaded: Sample, custom: Sequence[Metric]) -> None:
         self.project, self.config, self.loaded, self.problem = project, project.config, loaded, loaded.problem
         self.names = [model.name for model in project.models]
         self.models = list(range(len(self.names)))
         self.custom = [metric.id for metric in custom]
         self.choice = choose(project, loaded, [*CATALOGUE.values(), *custom])
         self.primary = self.choice.primary
-        coverage = [rows / loaded.known_rows for rows in loaded.predicted_rows]
+        coverage = [run.predicted_rows / loaded.labelled_rows for run in loaded.runs]
         self.context = Context(loaded.parts, self.problem, self.config.confidence, project.baseline, coverage)
         self.measurer = Measurer(self.context, self.choice.outputs, loaded.rows)
         self.grouper = Grouper(loaded)
@@ -72,7 +103,7 @@ class Evaluation:
         self.tables = Tables(self.problem, self.names, project.baseline, self.config.confidence)
         self.series: dict[int, dict[str, Series]] = {}
         self.changes: dict[int, Change] = {}
-        self.reading = describe.describe_reading(project, loaded, self.grouper)
+        self.reading = dict(loaded.reading) | describe_units(loaded.roles, self.grouper)
 
     def results(self) -> Results:
         config, baseline = self.config, self.context.baseline
@@ -105,11 +136,12 @@ class Evaluation:
             created=now(),
             title=config.title,
             description=config.description,
-            metadata=describe.as_facts(config.metadata),
+            metadata=as_facts(config.metadata),
             task=self.problem.task,
             rows=self.loaded.rows,
             weighted=self.overall.design.weighted,
-            test_set=self.loaded.test_set,
+            fingerprint=self.loaded.fingerprint,
+            as_of=now()[:10],
             confidence=config.confidence,
             baseline=self.names[baseline],
             primary_metric=self.primary.id,
@@ -119,8 +151,18 @@ class Evaluation:
             table_metrics=table_metrics(config.metrics, self.problem.task, self.primary.id, defined, self.custom),
             positive=self.problem.classes[self.problem.positive] if self.problem.task == "binary" else None,
             classes=self._classes(),
-            models=describe.describe_models(self.project, self.loaded),
-            inputs=list({source.files[0]: source.info() for source in self.loaded.sources}.values()),
+            models=[
+                ModelInfo(
+                    name=m.name,
+                    notes=m.settings.notes,
+                    metadata=as_facts(m.settings.metadata),
+                    reading=run.reading,
+                    threshold=run.threshold,
+                    runs=[],
+                )
+                for m, run in zip(self.project.models, self.loaded.runs, strict=True)
+            ],
+            inputs=list(self.loaded.inputs),
             reading=self.reading,
             catalogue={name: metric.info for name, metric in self.choice.metrics.items()},
             slices=self.tables.slices,
@@ -129,15 +171,15 @@ class Evaluation:
             changes=[self.changes[model] for model in ranking if model in self.changes],
         )
         self._add_diagnostics(results, ranking, featured)
-        results.gates = list(judge_gates(self.project, results, self.choice.metrics))
-        results.findings = find_all(Evidence(results, self.loaded, found))
+        results.gates.extend(judge_gates(self.project, results, self.choice.metrics))
+        results.findings.extend([*self.loaded.findings, *find_all(Evidence(results, self.loaded, found))])
         return results
 
     def _sums(self, model: int, grouping: Grouping | None = None) -> Sums:
         return Sums(self.context, grouping or self.overall, model)
 
     def _plans(self) -> list[Plan]:
-        parts, shared, grouper = self.loaded.parts, self.loaded.shared, self.grouper
+        parts, shared, grouper = self.loaded.parts, self.loaded.roles, self.grouper
         metrics = list(self.choice.metrics.values())
         groupings = []
         for cuts in self.config.declared_slices:
@@ -162,14 +204,14 @@ class Evaluation:
         model, outputs = sums.model, self.choice.outputs
         if self.problem.task != "regression":
             scale = self.project.models[model].settings.scale
-            self.series[model] = curves.score_series(sums, outputs[model], scale, self.loaded.thresholds[model])
+            self.series[model] = curves.score_series(sums, outputs[model], scale, self.loaded.runs[model].threshold)
             if model != self.context.baseline and "predicted" in outputs[model] & outputs[self.context.baseline]:
                 fixed, broken = (part[0].astype(int).tolist() for part in labels.changes(sums))
-                self.changes[model] = Change(model=self.names[model], fixed=fixed, broken=broken)
+                self.changes[model] = Change(model=self.names[model], test_set=None, fixed=fixed, broken=broken)
 
     def _test_over_folds(self, plans: list[Plan], measured: list[dict[int, Measurements]]) -> Folds | None:
         at = next((at for at, (grouping, _) in enumerate(plans) if grouping.kind == "fold"), None)
-        folds = None if at is None else Folds.of(plans[at][0], measured[at], self.loaded.repeats)
+        folds = None if at is None else Folds.of(plans[at][0], measured[at], self.loaded.folds_per_repeat or 2)
         for model, own in measured[0].items():
             for name, item in own.items():
                 if folds and item.test:
@@ -199,7 +241,7 @@ class Evaluation:
         models = [model for model in ranking if model != baseline][:MAX_SEARCHED_MODELS] or [baseline]
         found = search.run(coders, models) if coders else []
         searched = [coder.name for coder in coders], [self.names[model] for model in models]
-        self.reading["Slice search"] = describe.describe_search(*searched, len(found))
+        self.reading["Slice search"] = describe_search(*searched, len(found))
         declared = set(self.tables.seen)
         for candidate in (candidate for candidate in found if frozenset(candidate.group.items()) not in declared):
             grouping = search.grouping(candidate)
@@ -230,16 +272,20 @@ class Evaluation:
 
     def _add_diagnostics(self, results: Results, ranking: list[int], featured: list[int]) -> None:
         if self.problem.task == "regression":
-            results.curves = residual_curves(featured, self.names, self.overall, self.grouper, self.measurer)
+            results.curves[:] = residual_curves(featured, self.names, self.overall, self.grouper, self.measurer)
         else:
-            results.curves = [
-                Curves(model=self.names[model], series=self.series[model]) for model in featured if self.series[model]
+            results.curves[:] = [
+                Curves(model=self.names[model], test_set=None, series=self.series[model])
+                for model in featured
+                if self.series[model]
             ]
         if self.problem.task in ("binary", "multiclass"):
             everyone = len(ranking) * len(self.problem.labels) ** 2 <= MAX_CONFUSION_CELLS
             labelled = [
                 model for model in (ranking if everyone else featured) if "predicted" in self.choice.outputs[model]
             ]
-            results.confusion = [curves.confusion(self._sums(model), self.names[model]) for model in labelled]
+            results.confusion[:] = [curves.confusion(self._sums(model), self.names[model]) for model in labelled]
         for model in featured if self.config.examples else []:
-            results.examples += worst_rows(self._sums(model), self.primary, self.names[model], self.config.examples)
+            results.examples[len(results.examples) :] = worst_rows(
+                self._sums(model), self.primary, self.names[model], self.config.examples
+            )

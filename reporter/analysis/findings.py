@@ -5,19 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reporter.analysis.gates import NOTHING_JUDGED
 from reporter.analysis.search import Candidate
 from reporter.analysis.tables import MIN_GROUP_ROWS
-from reporter.data.load import Loaded
-from reporter.dataset import Dataset
-from reporter.results import Finding, Group, Results, badness
-from reporter.text import Digits, count, group_name, in_sentence, listing, percent, plain, quoted, shorten
+from reporter.core.dataset import Dataset
+from reporter.core.direction import badness
+from reporter.core.text import Digits, count, group_name, in_sentence, listing, percent, plain, quoted, shorten
+from reporter.data.study import Sample
+from reporter.results import Results
+from reporter.results.rows import Finding, finding
 
 
 @dataclass(frozen=True)
 class Evidence:
     results: Results
-    loaded: Loaded
+    loaded: Sample
     found: list[Candidate]
 
     @property
@@ -44,22 +45,7 @@ def check(function: Callable[[Evidence], Iterator[Finding]]) -> Callable[[Eviden
 
 
 def find_all(evidence: Evidence) -> list[Finding]:
-    return [finding for function in CHECKS for finding in function(evidence)]
-
-
-def _finding(kind: str, model: str | None, title: str, detail: str, group: Group | None = None) -> Finding:
-    return Finding(kind=kind, model=model, slice=group, title=f"{title}.", message=f"{title}. {detail}")
-
-
-@check
-def guessed_task(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.loaded.plan.doubtful:
-        yield _finding(
-            "task_guessed",
-            None,
-            f"Whole numbers were read as {len(evidence.results.classes)} classes",
-            "If they are amounts, set “task: regression”; if classes, “task: multiclass” removes this note.",
-        )
+    return [item for function in CHECKS for item in function(evidence)]
 
 
 @check
@@ -67,9 +53,9 @@ def rows_left_out(evidence: Evidence) -> Iterator[Finding]:
     loaded = evidence.loaded
     if loaded.left_out:
         lacking = [
-            f"{name} lacked {loaded.known_rows - rows:,}"
-            for name, rows in zip(evidence.names, loaded.predicted_rows, strict=True)
-            if rows < loaded.known_rows
+            f"{name} lacked {loaded.labelled_rows - rows:,}"
+            for name, rows in zip(evidence.names, [run.predicted_rows for run in loaded.runs], strict=True)
+            if rows < loaded.labelled_rows
         ]
         detail = (
             f"{listing(lacking, 20)}. A model can look better for skipping hard rows."
@@ -77,36 +63,15 @@ def rows_left_out(evidence: Evidence) -> Iterator[Finding]:
             else "They lack an actual value, or another cell that all models need."
         )
         total = loaded.rows + loaded.left_out
-        yield _finding(
+        yield finding(
             "rows_left_out", None, f"{loaded.left_out:,} of {total:,} rows are left out for every model", detail
-        )
-
-
-@check
-def unused_folds(evidence: Evidence) -> Iterator[Finding]:
-    loaded = evidence.loaded
-    names = [name for name in loaded.sources[0].names if name.lower() == "fold" and "fold" not in loaded.shared]
-    if names and len(evidence.names) > 1:
-        detail = (
-            f"If these are cross-validation results, set “columns: {{fold: {names[0]}}}”, or the tests are too sure."
-        )
-        yield _finding("unused_folds", None, f"The column “{names[0]}” is not used", detail)
-
-
-@check
-def idle_gates(evidence: Evidence) -> Iterator[Finding]:
-    for rule in dict.fromkeys(
-        gate["rule"] for gate in evidence.results.gates if gate["measured"].startswith(NOTHING_JUDGED)
-    ):
-        yield _finding(
-            "idle_gate", None, "A gate judged nothing", f"Every group is too small for “{rule}”. Slice more coarsely."
         )
 
 
 @check
 def identical_predictions(evidence: Evidence) -> Iterator[Finding]:
     def differs(data: Dataset, a: int, b: int) -> int:
-        first, second = ([model.predicted, *model.scores] for model in (data.models[a], data.models[b]))
+        first, second = ([model.predicted, *model.scores] for model in (data.runs[a], data.runs[b]))
         return int(len(first) != len(second) or not all(map(np.array_equal, first, second)))  # type: ignore[arg-type]
 
     results, names = evidence.results, evidence.names
@@ -114,7 +79,7 @@ def identical_predictions(evidence: Evidence) -> Iterator[Finding]:
     for index, name in enumerate(names):
         first = firsts.setdefault(tuple(results.value(name, metric) for metric in results.catalogue), index)
         if first != index and not evidence.loaded.parts.total(differs, first, index):
-            yield _finding(
+            yield finding(
                 "identical_predictions",
                 name,
                 f"{name} and {names[first]} have identical predictions",
@@ -129,7 +94,7 @@ def perfect_score(evidence: Evidence) -> Iterator[Finding]:
     for model in results.ranking if results.rows >= 20 and varied else []:
         for metric in ("accuracy", "subset_accuracy", "roc_auc", "r2"):
             if evidence.end(model, metric, "value") >= 1 - 1e-9:
-                yield _finding(
+                yield finding(
                     "perfect_score",
                     model,
                     f"{model} has a perfect {in_sentence(results.catalogue[metric]['title'])}",
@@ -154,7 +119,7 @@ def slice_regressions(evidence: Evidence) -> Iterator[Finding]:
     ):
         value = results.metric(row["model"], metric, None, row["slice"])
         span = f" ({digits.span(row['low'], row['high'], sign=True)})" * (row["low"] is not None)
-        yield _finding(
+        yield finding(
             "slice_regression",
             row["model"],
             f"{row['model']} is worse than {results.baseline} in {group_name(row['slice'] or {})}",
@@ -171,7 +136,7 @@ def weak_slices(evidence: Evidence) -> Iterator[Finding]:
     digits = results.digits(metric)
     for candidate in evidence.found if len(results.models) == 1 else []:
         if row := results.metric(model, metric, None, candidate.group):
-            yield _finding(
+            yield finding(
                 "weak_slice",
                 model,
                 f"{model} does worse in {group_name(candidate.group)} than elsewhere",
@@ -188,9 +153,9 @@ def no_skill(evidence: Evidence) -> Iterator[Finding]:
     for model in results.ranking if results.rows >= MIN_GROUP_ROWS else []:
         if end(model, "roc_auc", "high") < 0.5:
             detail = f"Its ROC AUC is {end(model, 'roc_auc', 'value'):.3f}. The score may be that of the other class."
-            yield _finding("inverted_scores", model, f"{model} ranks worse than guessing", detail)
+            yield finding("inverted_scores", model, f"{model} ranks worse than guessing", detail)
         elif end(model, "r2", "value") <= 1e-9:
-            yield _finding(
+            yield finding(
                 "no_skill",
                 model,
                 f"{model} is no better than always predicting the mean",
@@ -212,7 +177,7 @@ def no_skill(evidence: Evidence) -> Iterator[Finding]:
                 detail = (
                     f"Its accuracy is {end(model, 'accuracy', 'value'):.3f}, and that answer scores {share:.3f}.{ranks}"
                 )
-                yield _finding("no_skill", model, f"{model} is no better than always answering “{name}”", detail)
+                yield finding("no_skill", model, f"{model} is no better than always answering “{name}”", detail)
 
 
 @check
@@ -227,7 +192,7 @@ def flattered_accuracy(evidence: Evidence) -> Iterator[Finding]:
                 f"Always answering “{name}” scores {share:.3f}. "
                 f"With the classes counted equally, {model} has {balanced:.3f}, not {accuracy:.3f}."
             )
-            yield _finding("accuracy_flatters", model, "Accuracy flatters here", detail)
+            yield finding("accuracy_flatters", model, "Accuracy flatters here", detail)
 
 
 @check
@@ -243,7 +208,7 @@ def missed_classes(evidence: Evidence) -> Iterator[Finding]:
             ),
             4,
         )
-        yield _finding(
+        yield finding(
             "missed_class", model, f"{model} misses most rows of {count(len(missed), 'class', 'classes')}", f"{names}."
         )
 
@@ -259,7 +224,7 @@ def costly_threshold(evidence: Evidence) -> Iterator[Finding]:
                 f"From {plain(threshold, 4)} its cost would be {digits(cost)}, not "
                 f"{digits(results.value(model, 'cost'))}. That is picked on this test set, so confirm it on other rows."
             )
-            yield _finding("costly_threshold", model, f"Another threshold would make {model} cheaper", detail)
+            yield finding("costly_threshold", model, f"Another threshold would make {model} cheaper", detail)
 
 
 @check
@@ -273,7 +238,7 @@ def biased_residuals(evidence: Evidence) -> Iterator[Finding]:
         ):
             digits = Digits.fitting([bias])
             detail = f"Its mean error is {digits(bias, sign=True)} ({digits.span(low, high, sign=True)})."
-            yield _finding(
+            yield finding(
                 "biased_residuals", model, f"{model} predicts too {'low' if bias > 0 else 'high'} on average", detail
             )
 
@@ -286,9 +251,7 @@ def stray_labels(evidence: Evidence) -> Iterator[Finding]:
         if share >= 0.001:
             strays = matrix["labels"][classes:]
             detail = f"{quoted(strays, 4)}, on {percent(share)} of the rows, count{'s' * (len(strays) == 1)} as wrong."
-            yield _finding(
-                "stray_labels", matrix["model"], f"{matrix['model']} predicts labels that no row has", detail
-            )
+            yield finding("stray_labels", matrix["model"], f"{matrix['model']} predicts labels that no row has", detail)
 
 
 @check
@@ -301,7 +264,7 @@ def uncertain_primary(evidence: Evidence) -> Iterator[Finding]:
     for why, models in reasons.items():
         whose = f" for {listing(models, 3)}" * (len(models) < len(results.models))
         title = f"{results.catalogue[results.primary_metric]['title']} has no interval{whose}"
-        yield _finding("no_interval", models[0] if len(models) == 1 else None, title, f"{why[0].upper()}{why[1:]}.")
+        yield finding("no_interval", models[0] if len(models) == 1 else None, title, f"{why[0].upper()}{why[1:]}.")
 
 
 @check
@@ -321,6 +284,6 @@ def decline(evidence: Evidence) -> Iterator[Finding]:
                 f"Its {in_sentence(info['title'])} is {digits(first['value'])} in the first period and "
                 f"{digits(last['value'])} in the last."
             )
-            yield _finding(
+            yield finding(
                 "decline", first["model"], f"{first['model']} does worse at the end than at the start", detail
             )

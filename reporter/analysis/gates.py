@@ -4,14 +4,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from reporter.analysis.tables import MIN_GROUP_ROWS
-from reporter.config import Gate
-from reporter.data import cells
+from reporter.config.keys import Gate
+from reporter.config.project import Project
+from reporter.core.direction import badness
+from reporter.core.methods import MIN_CLASS_ROWS
+from reporter.core.metric import Metric
+from reporter.core.text import (
+    Digits,
+    count,
+    did_you_mean,
+    fold,
+    group_name,
+    level,
+    listing,
+    p_value,
+    plain,
+    quote,
+    shorten,
+)
 from reporter.data.classes import Classes
-from reporter.metrics import Metric
-from reporter.metrics.methods import MIN_CLASS_ROWS
-from reporter.project import Project
-from reporter.results import GateResult, Group, GroupInfo, Results, Value, badness
-from reporter.text import Digits, count, did_you_mean, fold, group_name, level, listing, p_value, plain, quote, shorten
+from reporter.data.values import cells
+from reporter.results import Results
+from reporter.results.rows import GateResult, Group, GroupInfo, Value
 
 NOTHING_JUDGED = "every group is"
 
@@ -86,6 +100,12 @@ class Judge:
             "metric": self.metric.id,
             "class": self.label,
             "slice": group,
+            "test_set": None,
+            "status": "unjudged"
+            if outcome.measured.startswith(NOTHING_JUDGED)
+            else "passed"
+            if outcome.passed
+            else "failed",
             "passed": outcome.passed,
             "rule": rule,
             "measured": outcome.measured,
@@ -136,7 +156,7 @@ class Judge:
         outcomes = [(self._outcome(g["slice"]), g["slice"]) for g in groups if not self._too_small(g)]
         skipped = f"too small to judge: {listing((shorten(' × '.join(group.values()), 30) for group in small), 4)}"
         if not outcomes:
-            return Outcome(True, f"{NOTHING_JUDGED} {skipped}")
+            return Outcome(False, f"{NOTHING_JUDGED} {skipped}")
         worst, group = min(outcomes, key=lambda item: (item[0].passed, item[0].slack))
         others = sum(not outcome.passed for outcome, _ in outcomes) - 1
         text = f"{'at worst ' * worst.passed}{worst.measured} in {group_name(group)}"

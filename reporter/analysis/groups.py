@@ -9,18 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from reporter.arrays import Array, members
-from reporter.config import MAX_GROUPS, Cut
-from reporter.data.load import Loaded
-from reporter.dataset import Categories, Dataset
+from reporter.config.keys import MAX_GROUPS, Cut
+from reporter.core.arrays import Array, members
+from reporter.core.buckets import MAX_UNITS, TIME_BLOCKS, Design
+from reporter.core.dataset import Categories, Dataset
+from reporter.core.parts import Parts
+from reporter.core.quantiles import Run, quantiles
+from reporter.core.sums import Cells, Grouping
+from reporter.core.text import natural, plain, quote, quoted
+from reporter.data.study import Sample
 from reporter.errors import InputError
-from reporter.locations import natural
-from reporter.metrics.sums import Cells, Grouping
-from reporter.parts import Parts
-from reporter.results import Group
-from reporter.stats.buckets import MAX_UNITS, TIME_BLOCKS, Design
-from reporter.stats.order import Run, quantiles
-from reporter.text import plain, quote, quoted
+from reporter.results.rows import Group
 
 EMPTY = "(empty)"
 BINS = 4
@@ -107,9 +106,9 @@ def _numbers(data: Dataset, coder: Coder) -> list[Run]:
 class Grouper:
     """Makes groupings that all share the same buckets, which is what pairs the models."""
 
-    def __init__(self, loaded: Loaded) -> None:
+    def __init__(self, loaded: Sample) -> None:
         self.loaded, self.parts = loaded, loaded.parts
-        timed, clustered = "time" in loaded.shared, "cluster" in loaded.shared
+        timed, clustered = "time" in loaded.roles, "cluster" in loaded.roles
         few = self.parts.total(_few_units)
         units = np.array(sorted(few), np.uint64) if len(few) <= MAX_UNITS else None
         self.block_ends = np.zeros(1)
@@ -124,7 +123,7 @@ class Grouper:
             units=size if not timed else min(size, 32) if clustered else 1,
             timed=timed,
             clustered=clustered,
-            weighted="weight" in loaded.shared,
+            weighted="weight" in loaded.roles,
             batches=8 if loaded.rows < 20_000 else 16,
         )
         self.buckets = self.parts.map(_buckets, units, self.block_ends[:-1])
@@ -164,11 +163,11 @@ class Grouper:
         return self.grouping(kind, columns, groups, combined.map(_renumbered, np.array(present)))
 
     def periods(self) -> Grouping:
-        blocks, column = len(self.block_ends), self.loaded.shared["time"][0]
+        blocks, column = len(self.block_ends), self.loaded.roles["time"][0]
         number = blocks if blocks <= 12 else 8
         period = np.arange(blocks) * number // blocks
         ends = [self.block_ends[period == index][-1] for index in range(number)]
-        dated = any(source.dated for source in self.loaded.sources)
+        dated = self.loaded.dated
         groups: list[Group | None] = [{column: f"up to {name}"} for name in _times(ends, dated)]
         return self.grouping("time", [column], groups, self.buckets.map(lambda buckets: period.take(buckets[0])))
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reporter.analysis.measure import Measured, Measurements
-from reporter.metrics import Metric
-from reporter.metrics.catalogue import Estimate
-from reporter.metrics.methods import jackknife_test, paired_test
-from reporter.metrics.sums import Context, Grouping, Sums
-from reporter.results import badness
-from reporter.stats.paired import Test, corrected_t_test
+from reporter.core.direction import badness
+from reporter.core.methods import jackknife_test, paired_test
+from reporter.core.metric import Estimate, Metric
+from reporter.core.paired import Test, corrected_t_test
+from reporter.core.sums import Context, Grouping, Sums
 
 
 @dataclass(frozen=True)
@@ -19,12 +18,9 @@ class Folds:
     per_repeat: int
 
     @classmethod
-    def of(cls, grouping: Grouping, measured: dict[int, Measurements], repeats: list[str]) -> "Folds | None":
+    def of(cls, grouping: Grouping, measured: dict[int, Measurements], per_repeat: int) -> "Folds | None":
         """None for a single fold, which is an ordinary test set."""
-        repetitions = {tuple(group[name] for name in repeats) for group in grouping.groups if group}
-        return (
-            cls(measured, max(round(len(grouping.groups) / len(repetitions)), 2)) if len(grouping.groups) > 1 else None
-        )
+        return cls(measured, per_repeat) if len(grouping.groups) > 1 else None
 
     def test(self, metric: Metric, model: int, other: int) -> Test:
         a, b = (self.measured[index][metric.id].value for index in (model, other))
@@ -71,8 +67,9 @@ class Race:
 
         def is_behind(model: int) -> bool:
             if baseline in (model, leader) or self.metric.interval is None:
-                return (
-                    self.metric.interval is not None and verdicts[leader if model == baseline else model] != "unclear"
+                return self.metric.interval is not None and verdicts[leader if model == baseline else model] in (
+                    "better",
+                    "worse",
                 )
             if folds:
                 return bool(folds.test(self.metric, model, leader).p[0, column] < level)

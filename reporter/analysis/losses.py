@@ -3,18 +3,18 @@
 import numpy as np
 
 from reporter.analysis.groups import bin_of
-from reporter.arrays import Array
+from reporter.core.arrays import Array
+from reporter.core.methods import actual
+from reporter.core.metric import Metric
+from reporter.core.parts import Parts
+from reporter.core.quantiles import Run, quantiles
+from reporter.core.sums import Rows, Sums
+from reporter.core.text import plain
 from reporter.data.align import show_id
-from reporter.metrics import Metric
-from reporter.metrics.labels import wrong
-from reporter.metrics.methods import actual
-from reporter.metrics.regression import absolute
-from reporter.metrics.scores import squared_miss
-from reporter.metrics.sums import Rows, Sums
-from reporter.parts import Parts
-from reporter.results import Example
-from reporter.stats.order import Run, quantiles
-from reporter.text import plain
+from reporter.results.rows import Example
+from reporter.tasks.classification.labels import wrong
+from reporter.tasks.classification.scores import squared_miss
+from reporter.tasks.regression.metrics import absolute
 
 
 def row_losses(sums: Sums, metric: Metric) -> Parts[Array]:
@@ -76,6 +76,7 @@ def _worst(rows: Rows, metric: Metric, name: str, number: int) -> list[Example]:
         score = f" ({plain(float(model.scores[0][row]), 3)})" if problem.task == "binary" and model.scores else ""
         return Example(
             model=name,
+            test_set=None,
             id=f"row {value + 1}" if isinstance(value, int) else show_id(value),
             actual=show(rows.actual, row),
             predicted=(show(model.predicted, row) + score).strip(),

@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from reporter.arrays import Array, each
-from reporter.metrics import Metric
-from reporter.metrics.catalogue import Estimate
-from reporter.metrics.methods import paired_test
-from reporter.metrics.sums import Context, Grouping, Sums
-from reporter.stats.paired import Test
+from reporter.core.arrays import Array, each
+from reporter.core.methods import paired_test
+from reporter.core.metric import Estimate, Metric
+from reporter.core.paired import Test
+from reporter.core.sums import Context, Grouping, Sums
 
 T = TypeVar("T")
 

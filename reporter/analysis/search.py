@@ -9,16 +9,17 @@ from reporter.analysis.groups import Coder, Grouper, make_coder
 from reporter.analysis.losses import row_losses
 from reporter.analysis.measure import Measurer
 from reporter.analysis.tables import MIN_GROUP_ROWS
-from reporter.arrays import Array
-from reporter.config import Cut
-from reporter.dataset import Dataset
-from reporter.metrics import Metric
-from reporter.metrics.methods import MIN_CLASS_ROWS, paired_test, smaller_class
-from reporter.metrics.sums import Grouping, Sums
-from reporter.parts import Parts
-from reporter.results import Group, badness
-from reporter.stats.buckets import Design
-from reporter.stats.paired import holm, t_test
+from reporter.config.keys import Cut
+from reporter.core.arrays import Array
+from reporter.core.buckets import Design
+from reporter.core.dataset import Dataset
+from reporter.core.direction import badness
+from reporter.core.methods import MIN_CLASS_ROWS, paired_test, smaller_class
+from reporter.core.metric import Metric
+from reporter.core.paired import holm, t_test
+from reporter.core.parts import Parts
+from reporter.core.sums import Grouping, Sums
+from reporter.results.rows import Group
 
 CANDIDATES = 5
 MAX_LEVELS = 200

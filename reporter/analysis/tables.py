@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from reporter.analysis.measure import Measured, Measurements
-from reporter.arrays import Array
-from reporter.dataset import Problem
-from reporter.metrics import Metric
-from reporter.metrics.methods import MIN_CLASS_ROWS, actual, smaller_side
-from reporter.metrics.sums import Grouping, Sums
-from reporter.results import Comparison, Gap, Group, GroupInfo, SliceInfo, Value, badness
-from reporter.stats.intervals import critical
-from reporter.stats.paired import detectable, holm
+from reporter.core.arrays import Array
+from reporter.core.dataset import Problem
+from reporter.core.direction import badness
+from reporter.core.intervals import critical
+from reporter.core.methods import MIN_CLASS_ROWS, actual, smaller_side
+from reporter.core.metric import Metric
+from reporter.core.paired import detectable, holm
+from reporter.core.sums import Grouping, Sums
+from reporter.results.rows import Comparison, Gap, Group, GroupInfo, SliceInfo, Value
 
 MIN_GROUP_ROWS = 30
 LACKS = {
@@ -103,10 +104,13 @@ class Tables:
                 "metric": metric.id,
                 "class": label,
                 "slice": group,
+                "test_set": None,
+                "run": None,
                 "rows": rows,
                 "value": value[g][k] if own else None,
                 "low": low[g][k] if own else None,
                 "high": high[g][k] if own else None,
+                "run_sd": None,
                 "reason": own.reason[g, k] if own else LACKS[metric.needs],
             }
             for g, k, label, group, rows in cells
@@ -138,12 +142,13 @@ class Tables:
                 "metric": metric.id,
                 "class": label,
                 "slice": group,
+                "test_set": None,
                 "difference": changes[g][k],
                 "low": lows[g][k],
                 "high": highs[g][k],
                 "p_value": ps[g][k],
                 "p_adjusted": None,
-                "verdict": "unclear",
+                "verdict": "untested" if ps[g][k] is None else "unclear",
                 "detectable": None,
                 "test": own.test.name if own.test and ps[g][k] is not None else None,
                 "reason": reason[g, k],
@@ -186,7 +191,9 @@ class Tables:
                 best, worst = np.nanargmin(ranked), np.nanargmax(ranked)
                 gap = float(ranked[worst] - ranked[best])
                 gaps.append(Gap(model=self.names[model], best=slices[best], worst=slices[worst], gap=gap))
-        self.slices.append(SliceInfo(kind=grouping.kind, columns=grouping.columns, groups=groups, gaps=gaps))
+        self.slices.append(
+            SliceInfo(kind=grouping.kind, columns=grouping.columns, test_set=None, groups=groups, gaps=gaps)
+        )
 
     def judge(self) -> None:
         """A metric's comparisons form four families: overall, by class, by slice, and by class and slice."""

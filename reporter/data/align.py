@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.arrays import Array, members
-from reporter.data import arrow, conventions
+from reporter.config.yaml_text import flow
+from reporter.core.arrays import Array, members
+from reporter.core.text import fold, quote
+from reporter.data import conventions
 from reporter.data.encode import ID_SEPARATOR, Field, fields
 from reporter.data.sources import Source
-from reporter.text import fold, quote
-from reporter.yaml_text import flow
+from reporter.data.values import arrow
 
 ID = Field("id", ()).key
 FLOAT32_ROUNDING = 2.5e-7
@@ -74,6 +75,8 @@ def align(first: Any, sources: list[Source], *others: Any) -> Joined:
     known = reduce(pc.and_, (reduce(pc.or_, (tables[at][key].is_valid() for at in holders[key])) for key in actual))
     joined.audit["actual",] = pc.sum(known).as_py() or 0
     for model in (model for source in sources for model in source.roles.models):
+        unlabelled = reduce(pc.and_, complete[model], pc.invert(known))
+        joined.audit["unlabelled", model] = pc.sum(unlabelled).as_py() or 0
         joined.audit["predicted", model] = pc.sum(reduce(pc.and_, complete[model], known)).as_py() or 0
     if flags := [flag for flags in complete.values() for flag in flags]:
         keep = reduce(pc.and_, flags)

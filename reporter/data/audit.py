@@ -1,11 +1,11 @@
 """Refusing a join that would give a wrong number."""
 
+from reporter.core.dataset import Problem
+from reporter.core.text import count, listing, quote, quoted
 from reporter.data.align import FIRST_FEW, Audit, show_id
 from reporter.data.encode import fields
 from reporter.data.sources import Source
-from reporter.dataset import Problem
 from reporter.errors import InputError
-from reporter.text import count, listing, quote, quoted
 
 NOUNS = {"actual": "actual value", "weight": "weight", "cluster": "cluster", "fold": "fold", "time": "time"}
 

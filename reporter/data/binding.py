@@ -1,12 +1,13 @@
 """What each model's columns mean, once the labels are known."""
 
-from reporter.data import cells, conventions
+from reporter.config.yaml_text import flow
+from reporter.core.text import fold, quote, quoted
+from reporter.data import conventions
 from reporter.data.classes import Classes, in_order, known_pair, one_spelling
 from reporter.data.found import Found
 from reporter.data.roles import Outputs
+from reporter.data.values import cells
 from reporter.errors import InputError
-from reporter.text import fold, quote, quoted
-from reporter.yaml_text import flow
 
 
 def choose_probabilities(found: Found, at: int, outputs: Outputs) -> None:

@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from reporter.data import cells
+from reporter.core.text import fold, natural
 from reporter.data.conventions import KNOWN_PAIRS
-from reporter.locations import natural
-from reporter.text import fold
+from reporter.data.values import cells
 
 TRUTH_VALUES = {"true": "1", "false": "0", "1": "true", "0": "false"}
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from reporter.text import fold
+from reporter.core.text import fold
 
 # scikit-learn habits, mljar, OpenML, automlbenchmark, yardstick, tidymodels, mlr3, PyCaret, Spark, H2O, Hugging Face.
 NAMES = {

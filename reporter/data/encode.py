@@ -9,18 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.arrays import Array, each
-from reporter.config import MAX_GROUPS, Model
-from reporter.data import arrow, cells, conventions, dates
-from reporter.data.cells import CellError
+from reporter.config.keys import MAX_GROUPS, Model
+from reporter.core.arrays import Array, each
+from reporter.core.text import quote, quoted
+from reporter.data import conventions
 from reporter.data.classes import present
-from reporter.data.hashing import hash_text, mix
-from reporter.data.ids import ids
-from reporter.data.numbers import ends_in_sum, numbers
 from reporter.data.plan import Plan
 from reporter.data.sources import Piece, Source
 from reporter.data.survey import Seen, blaming, spread
-from reporter.text import quote, quoted
+from reporter.data.values import arrow, cells, dates
+from reporter.data.values.cells import CellError
+from reporter.data.values.hashing import hash_text, mix
+from reporter.data.values.ids import ids
+from reporter.data.values.numbers import ends_in_sum, numbers
 
 ID_SEPARATOR = "\x1f"
 ROUNDING = 1e-6

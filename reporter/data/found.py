@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from reporter.data import cells, conventions
+from reporter.config.project import Project
+from reporter.core.text import fold, quote
+from reporter.data import conventions
 from reporter.data.classes import is_fraction, is_number, one_spelling, present
 from reporter.data.roles import Outputs
 from reporter.data.sources import Source
 from reporter.data.survey import Seen
-from reporter.project import Project
-from reporter.text import fold, quote
+from reporter.data.values import cells
 
 
 class Found:

@@ -8,24 +8,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reporter.arrays import blocks
-from reporter.config import Model
-from reporter.data import arrow, audit, conventions, order, predictions
+from reporter.config.keys import Model
+from reporter.config.project import Project
+from reporter.config.yaml_text import flow
+from reporter.core.arrays import blocks
+from reporter.core.dataset import Categories, Dataset, Problem
+from reporter.core.parts import Engine, Parts
+from reporter.core.text import fold, quote
+from reporter.data import audit, conventions, order, predictions
 from reporter.data.align import ID, Joined, align, concatenate, split
 from reporter.data.encode import Encoder, Field
 from reporter.data.found import Found
-from reporter.data.hashing import checksum, hash_text, mix
 from reporter.data.plan import Plan, settle
 from reporter.data.read import read_sources
 from reporter.data.roles import Outputs
 from reporter.data.sources import Source
 from reporter.data.survey import survey
-from reporter.dataset import Categories, Dataset, Problem
+from reporter.data.values import arrow
+from reporter.data.values.hashing import checksum, hash_text, mix
 from reporter.errors import InputError
-from reporter.parts import Engine, Parts
-from reporter.project import Project
-from reporter.text import fold, quote
-from reporter.yaml_text import flow
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Loaded:
     outputs: list[Outputs]  # by model, as are the next two
     thresholds: list[float | None]
     predicted_rows: list[int]
+    unlabelled_rows: list[int]
     known_rows: int  # with an actual value
     rows: int
     left_out: int
@@ -53,6 +55,13 @@ class Loaded:
         folds, ids = self.shared.get("fold", []), self.sources[0].roles.id
         named = [name for name in folds if conventions.REPEAT.fullmatch(fold(name))]
         return (named or [name for name in folds if name in ids] or folds[:-1])[: len(folds) - 1]
+
+    def folds_per_repeat(self) -> int | None:
+        if not (columns := self.shared.get("fold")):
+            return None
+        folds = self.parts.total(lambda data: set(zip(*(np.array(f.labels)[f.codes] for f in data.folds), strict=True)))
+        repeats = {tuple(own[columns.index(name)] for name in self.repeats) for own in folds}
+        return max(round(len(folds) / len(repeats)), 2)
 
 
 def _encoded(project: Project, engine: Engine) -> tuple[list[Source], Plan, list[Parts[Any]]]:
@@ -119,6 +128,7 @@ def load(project: Project, engine: Engine) -> Loaded:
         outputs=outputs,
         thresholds=thresholds,
         predicted_rows=[found["predicted", model] for model in range(len(outputs))],
+        unlabelled_rows=[found["unlabelled", model] for model in range(len(outputs))],
         known_rows=found["actual",],
         rows=rows,
         left_out=listed - rows + max(nameless, default=0),
@@ -155,7 +165,7 @@ def _dataset(
     actual = np.stack(arrays("actual")) == 1 if problem.task == "multilabel" else arrays("actual")[0]
     return Dataset(
         actual=actual,
-        models=[
+        runs=[
             predictions.interpret(actual, arrays("predicted", m), arrays("score", m), outputs[m], settings[m], problem)
             for m in range(len(outputs))
         ],
@@ -201,7 +211,7 @@ def _refuse_wrong_guess(
             predictions.refuse_bare_confidence(parts, model, outputs.score, source.name)
     like_actual = {*map(conventions.key, first.roles.actual), *conventions.NAMES["actual"]}
     suspects = [name for name in outputs.predicted if name in outputs.guessed and conventions.key(name) in like_actual]
-    if suspects and not parts.total(lambda data: int(np.count_nonzero(data.actual != data.models[model].predicted))):
+    if suspects and not parts.total(lambda data: int(np.count_nonzero(data.actual != data.runs[model].predicted))):
         name = "'{class}'" if problem.task == "multilabel" else flow(suspects[0])
         raise InputError(
             f"{source.name}: {quote(suspects[0])} is named like the actual values and equals them, so the file looks "

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from reporter.data import arrow, cells, conventions
+from reporter.config.yaml_text import flow
+from reporter.core.text import count, fold, natural, quote, quoted
+from reporter.data import conventions
 from reporter.data.classes import is_number
 from reporter.data.encode import fields
-from reporter.data.hashing import checksum, hash_text, mix
 from reporter.data.sources import Source
+from reporter.data.values import arrow, cells
+from reporter.data.values.hashing import checksum, hash_text, mix
 from reporter.errors import InputError
-from reporter.locations import natural
-from reporter.text import count, fold, quote, quoted
-from reporter.yaml_text import flow
 
 MAX_KEYS, MAX_REPEATING = 4, 6
 KEEP = "if the order is right, set `columns: {id: []}`."

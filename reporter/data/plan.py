@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from reporter.config import MAX_CLASSES, Task
-from reporter.data import binding, cells
+from reporter.config.keys import MAX_CLASSES, Task
+from reporter.config.yaml_text import flow
+from reporter.core.dataset import Problem
+from reporter.core.text import did_you_mean, fold, quote, quoted
+from reporter.data import binding
 from reporter.data.classes import Classes, in_order, is_number, known_pair, one_spelling
 from reporter.data.found import Found
-from reporter.dataset import Problem
+from reporter.data.values import cells
 from reporter.errors import InputError
-from reporter.text import did_you_mean, fold, quote, quoted
-from reporter.yaml_text import flow
 
 MAX_GUESSED_CLASSES = 20
 FLAGS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
@@ -123,15 +124,15 @@ def _positive(found: Found, classes: Classes) -> int:
 
 def _single_label(found: Found, task: Task, why: str) -> Plan:
     classes = Classes(_classes(found, task))
-    positive = _positive(found, classes) if task == "binary" else 1
+    positive = _positive(found, classes) if task == "binary" else None
     for at, model, outputs in found.models():
-        if task == "binary":
+        if positive is not None:
             binding.bind_binary(found, at, model, outputs, classes, positive)
         else:
             binding.bind_multiclass(found, at, outputs, classes)
     strays = in_order(label for label in found.predicted() if label not in classes)
     costs = (given.false_positive, given.false_negative) if (given := found.config.costs) else None
-    plan = Plan(Problem(task, classes.labels, strays, positive, costs), why)
+    plan = Plan(Problem(task, classes.labels, strays, positive, costs=costs), why)
     for at, name in found.actual_columns:
         _assign(
             found,
@@ -189,7 +190,7 @@ def _check_coding(found: Found, at: int, column: str, classes: Classes) -> None:
 
 
 def _multilabel(found: Found) -> Plan:
-    plan = Plan(Problem("multilabel", list(found.config.classes or [])), "as the config says")
+    plan = Plan(Problem("multilabel", list(found.config.classes or []), multilabel=True), "as the config says")
     columns = list(found.actual_columns)
     for at, _, outputs in found.models():
         binding.bind_multilabel(found, at, outputs)

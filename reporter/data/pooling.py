@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.data import arrow
+from reporter.core.parts import Parts
+from reporter.core.text import quote
 from reporter.data.sources import Piece, Source
+from reporter.data.values import arrow
 from reporter.errors import InputError
-from reporter.parts import Parts
-from reporter.text import quote
 
 PART = re.compile(r"(/[^/]+=[^/]*)+/[^/]+|/(part|data|chunk|shard)[-_.]?\d[^/]*")
 START_ROWS = 200

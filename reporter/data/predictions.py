@@ -5,16 +5,16 @@ from functools import reduce
 
 import numpy as np
 
-from reporter.arrays import Array, logistic, members
-from reporter.config import Model
+from reporter.config.keys import Model
+from reporter.config.yaml_text import flow
+from reporter.core.arrays import Array, logistic, members
+from reporter.core.dataset import Dataset, Prediction, Problem, most_probable
+from reporter.core.parts import Parts
+from reporter.core.quantiles import Run, quantiles
+from reporter.core.text import quote
 from reporter.data import conventions
 from reporter.data.roles import Outputs
-from reporter.dataset import Dataset, Prediction, Problem, most_probable
 from reporter.errors import InputError
-from reporter.parts import Parts
-from reporter.stats.order import Run, quantiles
-from reporter.text import quote
-from reporter.yaml_text import flow
 
 
 def interpret(
@@ -80,11 +80,11 @@ def find_threshold(data: Parts[Dataset], index: int, model: Model, outputs: Outp
 
 def _score_runs(data: Dataset, index: int, without: int | None) -> list[Run]:
     rows = slice(None) if without is None else np.flatnonzero(data.actual != without)
-    return [Run.of(data.models[index].scores[0], data.weight, rows)]
+    return [Run.of(data.runs[index].scores[0], data.weight, rows)]
 
 
 def _next_score(data: Dataset, index: int, floor: float) -> list[float]:
-    scores = data.models[index].scores[0]
+    scores = data.runs[index].scores[0]
     above = scores[scores > floor]
     return [float(above.min())] if len(above) else []
 
@@ -94,8 +94,8 @@ def apply_thresholds(data: Dataset, thresholds: list[float | None], problem: Pro
         flags = np.stack([column >= threshold for column in model.scores])
         return flags if problem.task == "multilabel" else (flags[0] == problem.positive).astype(np.int32)
 
-    models = zip(data.models, thresholds, strict=True)
-    return replace(data, models=[m if t is None else replace(m, predicted=decide(m, t)) for m, t in models])
+    models = zip(data.runs, thresholds, strict=True)
+    return replace(data, runs=[m if t is None else replace(m, predicted=decide(m, t)) for m, t in models])
 
 
 def refuse_wrong_score(data: Parts[Dataset], index: int, outputs: Outputs, problem: Problem, name: str) -> None:
@@ -134,11 +134,11 @@ def refuse_bare_confidence(data: Parts[Dataset], index: int, column: str, name: 
 
 
 def _lowest_score(data: Dataset, index: int) -> tuple[list[float], set[int]]:
-    return [data.models[index].scores[0].min(initial=np.inf)], set(np.flatnonzero(np.bincount(data.actual)).tolist())
+    return [data.runs[index].scores[0].min(initial=np.inf)], set(np.flatnonzero(np.bincount(data.actual)).tolist())
 
 
 def _score_ends(data: Dataset, index: int, positive: int) -> list[list[list[float]]]:
-    model = data.models[index]
+    model = data.runs[index]
     flagged = np.asarray(model.predicted == positive)
     sides = [model.scores[0].compress(flags) for flags in (flagged, ~flagged)]
     return [[[side.min(initial=np.inf) for side in sides], [side.max(initial=-np.inf) for side in sides]]]

@@ -6,16 +6,17 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from reporter.arrays import each
-from reporter.config import Columns, Config
-from reporter.data import arrow, cells, conventions, order, pooling
-from reporter.data.formats import damage_reported
+from reporter.config.keys import Columns, Config
+from reporter.config.project import Input, Project
+from reporter.core.arrays import each
+from reporter.core.parts import Engine, Parts
+from reporter.core.text import did_you_mean, quote, quoted
+from reporter.data import conventions, order, pooling
+from reporter.data.formats.opening import damage_reported
 from reporter.data.roles import OUTPUT_ROLES, SHARED_ROLES, Finder, merged, named_columns
 from reporter.data.sources import Opened, Piece, Source
+from reporter.data.values import arrow, cells
 from reporter.errors import InputError
-from reporter.parts import Engine, Parts
-from reporter.project import Input, Project
-from reporter.text import did_you_mean, quote, quoted
 
 MAX_SEARCHED_COLUMNS = 100
 

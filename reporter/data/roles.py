@@ -4,14 +4,15 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from reporter.config import Columns, Config
-from reporter.data import cells, conventions
+from reporter.config.keys import Columns, Config
+from reporter.config.yaml_text import flow
+from reporter.core.text import did_you_mean, fold, quote, quoted
+from reporter.data import conventions
 from reporter.data.classes import is_number
 from reporter.data.conventions import key
-from reporter.data.reader import Reader
+from reporter.data.formats.reader import Reader
+from reporter.data.values import cells
 from reporter.errors import InputError
-from reporter.text import did_you_mean, fold, quote, quoted
-from reporter.yaml_text import flow
 
 SHARED_ROLES = ("weight", "cluster", "fold", "time")
 ENTRY = re.compile(r"(.+)\[(\d+)\]")  # of a column of vectors

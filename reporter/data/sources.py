@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reporter.config import Read
-from reporter.data import arrow, conventions
-from reporter.data.formats import damage_reported, open_bytes
-from reporter.data.reader import Reader, Request
+from reporter.config.keys import Read
+from reporter.config.locations import Location, combined_hash
+from reporter.core.text import quote
+from reporter.data import conventions
+from reporter.data.formats.opening import damage_reported, open_bytes
+from reporter.data.formats.reader import Reader, Request
+from reporter.data.formats.typed import open_frame
 from reporter.data.roles import Roles
-from reporter.data.typed import open_frame
+from reporter.data.values import arrow
 from reporter.errors import InputError
-from reporter.locations import Location, combined_hash
-from reporter.results import InputInfo
-from reporter.text import quote
+from reporter.results.rows import InputInfo
 
 Opened = tuple[Reader, Future[str] | None]  # a file, and its SHA-256, which is worked out meanwhile
 

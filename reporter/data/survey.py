@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.config import MAX_CLASSES, MAX_GROUPS
-from reporter.data import arrow
-from reporter.data.cells import CellError
-from reporter.data.numbers import numbers
+from reporter.config.keys import MAX_CLASSES, MAX_GROUPS
 from reporter.data.sources import Piece, Source
+from reporter.data.values import arrow
+from reporter.data.values.cells import CellError
+from reporter.data.values.numbers import numbers
 
 Seen = dict[tuple[str, str], set[str]]  # ("labels", "slice" or "time", column): what was found
 MAX_DAYS = 31

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from reporter.core.text import listing, shorten
 from reporter.report.blocks import Block, Cell, Heading, Markdown, Paragraph, Table
 from reporter.report.document import section
 from reporter.report.summary import MAX_MODELS, comparison_tables
 from reporter.report.view import View, count_cell
-from reporter.text import listing, shorten
 
 MAX_EXAMPLES = 50
 MAX_LISTED = 12

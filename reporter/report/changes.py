@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from reporter.core.text import shorten
 from reporter.report.blocks import Block, Cell, Paragraph, Table
 from reporter.report.document import section
 from reporter.report.summary import adjustment_note
 from reporter.report.view import View, count_cell
-from reporter.text import shorten
 
 MAX_CLASSES = 10
 

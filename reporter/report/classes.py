@@ -4,11 +4,11 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import replace
 
+from reporter.core.text import percent
 from reporter.report.blocks import Block, Cell, Heading, Matrices, Paragraph, Table
 from reporter.report.document import section
 from reporter.report.view import View, count_cell
-from reporter.results import Confusion
-from reporter.text import percent
+from reporter.results.rows import Confusion
 
 MAX_MATRIX = 12
 MAX_PAIRS = 6

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from reporter.core.text import count, percent
 from reporter.report.blocks import Block
 from reporter.report.view import View
 from reporter.results import Results
-from reporter.text import count, percent
 
 Writer = Callable[[View], Iterator[Block]]
 SECTIONS: dict[str, tuple[str, Writer]] = {}

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from reporter.core.text import percent
 from reporter.report.blocks import Axis, Block, Cell, Chart, Density, Figure, Limits, Line
 from reporter.report.document import section
 from reporter.report.view import GUIDE, INK, View, extent, guide, steps
-from reporter.results import GRID, Series
-from reporter.text import percent
+from reporter.results.rows import GRID, Series
 
 
 def _limits(series: Series) -> Limits:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from reporter.core.text import Digits, listing, percent, plain, shorten
 from reporter.report.blocks import Axis, Block, Cell, Chart, Figure, Line, Paragraph, Style, Table
 from reporter.report.document import section
 from reporter.report.view import View, extent, guide, steps
-from reporter.results import Series
-from reporter.text import Digits, listing, percent, plain, shorten
+from reporter.results.rows import Series
 
 UNIT = (-0.02, 1.02)
 DIAGONAL = guide([0, 1], [0, 1])

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from reporter.core.direction import badness
+from reporter.core.text import group_name, listing, shorten
 from reporter.report.blocks import Block, Cell, Heading, Paragraph, Table
 from reporter.report.document import section
 from reporter.report.summary import adjustment_note
 from reporter.report.view import View, count_cell
-from reporter.results import GroupInfo, SliceInfo, badness
-from reporter.text import group_name, listing, shorten
+from reporter.results.rows import GroupInfo, SliceInfo
 
 MAX_SLICES = 8
 MAX_GROUPS = 12
@@ -17,7 +18,7 @@ MAX_GROUPS = 12
 def slices(view: View) -> Iterator[Block]:
     items = [item for item in view.results.slices if item["kind"] in ("declared", "fold")]
     if found := [group for item in view.results.slices if item["kind"] == "found" for group in item["groups"]]:
-        items.insert(0, SliceInfo(kind="found", columns=[], groups=found, gaps=[]))
+        items.insert(0, SliceInfo(kind="found", columns=[], test_set=None, groups=found, gaps=[]))
     if not items or view.primary == "coverage":
         return
     models = view.few(3)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from reporter.core.direction import badness
+from reporter.core.text import count, listing, p_value
 from reporter.report.blocks import Block, Bullets, Cell, Markdown, Paragraph, Table
 from reporter.report.document import section
 from reporter.report.verdict import verdict
 from reporter.report.view import View, mark
-from reporter.results import Comparison, badness
-from reporter.text import count, listing, p_value
+from reporter.results.rows import Comparison
 
 MAX_DIFFERENCES = 6
 MAX_MODELS = 10
@@ -54,7 +55,7 @@ def _verdict_cell(view: View, row: Comparison) -> Cell:
     below = "not tested" if row["p_adjusted"] is None else f"p {p_value(row['p_adjusted'])}"
     if row["verdict"] == "unclear" and row["detectable"]:
         below += f"; could detect {view.change_digits(row)(row['detectable'])}"
-    return Cell(row["verdict"], below, number=True, mark=row["verdict"] * (row["verdict"] != "unclear"))
+    return Cell(row["verdict"], below, number=True, mark=row["verdict"] * (row["verdict"] in ("better", "worse")))
 
 
 def adjustment_note(view: View, rows: Sequence[Comparison]) -> str:

@@ -59,7 +59,7 @@ def history(view: View) -> Iterator[Block]:
         for record in records
     ]
     estimates = {model: [own.get(model, (None, None, None)) for own in known] for model in view.featured}
-    breaks = [at for at in range(1, len(records)) if records[at]["test_set"] != records[at - 1]["test_set"]]
+    breaks = [at for at in range(1, len(records)) if records[at]["fingerprint"] != records[at - 1]["fingerprint"]]
     days = [record["created"][:10] for record in records]
     labels = days if len(set(days)) == len(days) else [record["created"][:16].replace("T", " ") for record in records]
     span = (

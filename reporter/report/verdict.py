@@ -1,9 +1,9 @@
 """The answer in words: which model, how sure, and what stands against it."""
 
+from reporter.core.text import count, group_name, listing, p_value, shorten
 from reporter.report.blocks import Tone, Verdict
 from reporter.report.view import View
-from reporter.results import Comparison
-from reporter.text import count, group_name, listing, p_value, shorten
+from reporter.results.rows import Comparison
 
 
 def verdict(view: View) -> Verdict:
@@ -80,7 +80,7 @@ def _compared(view: View) -> tuple[str, str, Tone]:
             "It cannot be tested against the baseline, as a value is undefined.",
             "neutral",
         )
-    if row["verdict"] == "unclear":
+    if row["verdict"] in ("unclear", "untested"):
         nobody = not any(
             (r := results.comparison(model, view.primary)) and r["verdict"] == "better" for model in results.ranking
         )

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from reporter.core.text import Digits, in_sentence, level, shorten
 from reporter.report.blocks import Bar, Cell, Limits, Line, Numbers, Style
-from reporter.results import Comparison, Group, Results, Series
-from reporter.text import Digits, in_sentence, level, shorten
+from reporter.results import Results
+from reporter.results.rows import Comparison, Group, Series
 
 BASELINE = Style("baseline", "#5b6573")
 STYLES = (
@@ -133,7 +134,7 @@ class View:
 
 
 def mark(row: Comparison | None) -> str:
-    return row["verdict"] if row and row["verdict"] != "unclear" else ""
+    return row["verdict"] if row and row["verdict"] in ("better", "worse") else ""
 
 
 def count_cell(number: float) -> Cell:

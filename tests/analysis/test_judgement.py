@@ -59,7 +59,7 @@ def test_a_sure_regression_in_a_group_fails_and_is_a_finding():
     assert not results.passed
     assert results.comparison("new", "accuracy")["verdict"] == "better"
     assert [f["slice"] for f in results.findings if f["kind"] == "slice_regression"] == [{"part": "high"}]
-    assert results.changes == [{"model": "new", "fixed": [30, 30], "broken": [10, 10]}]
+    assert results.changes == [{"model": "new", "test_set": None, "fixed": [30, 30], "broken": [10, 10]}]
     assert results.slices[0]["gaps"][0] == {
         "model": "old",
         "best": {"part": "high"},
@@ -70,8 +70,7 @@ def test_a_sure_regression_in_a_group_fails_and_is_a_finding():
 
 def test_a_gate_over_tiny_groups_says_that_it_judged_nothing():
     results = reporter.evaluate(sample("binary", 60), gates=[{"metric": "f1", "min": 1, "slice": "region"}])
-    assert results.passed
-    assert results.findings[0]["kind"] == "idle_gate"
+    assert (results.passed, results.gates[0]["status"]) == (False, "unjudged")
 
 
 @pytest.mark.parametrize("rule", [{"max": 0.1}, {"max_regression": 0.5}])

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reporter.data import arrow, regular
-from reporter.data.hashing import hash_text
-from reporter.data.regular import Irregular, RegularText
+from reporter.data.formats import regular
+from reporter.data.formats.regular import Irregular, RegularText
+from reporter.data.values import arrow
+from reporter.data.values.hashing import hash_text
 
 
 def by_arrow(text, numeric=()):

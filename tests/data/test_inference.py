@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import reporter
-from reporter.data import delimited, encode, sources
+from reporter.data import encode, sources
+from reporter.data.formats import delimited
 
 ACTUAL = np.array([1, 1, 1, 1, 0, 0, 0, 0])
 SCORE = np.array([0.9, 0.8, 0.6, 0.3, 0.7, 0.2, 0.15, 0.1])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import reporter
-from reporter.metrics import CATALOGUE
+from reporter.tasks import CATALOGUE
 from tests import samples
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -234,7 +234,7 @@ def test_row_order_changes_neither_values_nor_intervals(task, rows):
     a, b = (reporter.evaluate(models, slices="region", **samples.settings(task)) for models in (frames, shuffled))
     for table in ("metrics", "comparisons"):
         pd.testing.assert_frame_equal(a.to_frame(table), b.to_frame(table), rtol=1e-6, atol=1e-10)
-    assert a.test_set == b.test_set
+    assert a.fingerprint == b.fingerprint
 
 
 def test_renamed_classes_change_no_value():

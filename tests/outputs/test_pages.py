@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import reporter
-from reporter.outputs.pdf import FontWarning
+from reporter.report.outputs.pdf import FontWarning
 from tests.samples import TASKS, sample
 from tests.shapes import SHAPES
 

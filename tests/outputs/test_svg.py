@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from reporter.outputs.svg import draw
 from reporter.report.blocks import Axis, Chart, Density, Line, Style
+from reporter.report.outputs.svg import draw
 
 
 def drawn(x=(0, 10), y=(0, 100), **layers):

@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import reporter
-from reporter.text import Digits
+from reporter.core.text import Digits
 from tests.samples import TASKS, sample, settings
 from tests.shapes import HOSTILE, SHAPES
 

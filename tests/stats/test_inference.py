@@ -11,8 +11,8 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 import reporter
-from reporter.parts import Engine, Parts
-from reporter.stats.order import Run, quantiles
+from reporter.core.parts import Engine, Parts
+from reporter.core.quantiles import Run, quantiles
 from tests.samples import sample
 
 

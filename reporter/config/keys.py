@@ -1,0 +1,299 @@
+"""The config's keys and their types. The JSON Schema and the reference page are made from these."""
+
+import codecs
+import re
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
+
+from reporter.core.text import did_you_mean, tidy
+
+MAX_MODELS = 200
+MAX_CLASSES = 2_000
+MAX_GROUPS = 2_000
+
+Task = Literal["regression", "binary", "multiclass", "multilabel"]
+Format = Literal["html", "pdf", "json", "md", "csv", "junit"]
+Scale = Literal["probability", "logit", "rank"]
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def _or_text(expand: Callable[[str], Any], typed: Any) -> BeforeValidator:
+    """Accept a single piece of text as the short form of a list or mapping."""
+    return BeforeValidator(lambda v: expand(v) if isinstance(v, str) else v, json_schema_input_type=typed)
+
+
+def _choice(kind: Any) -> BeforeValidator:
+    """Accept a keyword in any letter case."""
+    words = {word.lower(): word for word in get_args(kind)}
+    return BeforeValidator(lambda v: words.get(v.strip().lower(), v) if isinstance(v, str) else v)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(codecs.lookup(name).name)
+    except LookupError:
+        raise ValueError("this is no encoding. Use a name such as utf-8, utf-16 or cp1252") from None
+    return name
+
+
+def _separator(text: str) -> str:
+    text = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
+    if len(text) != 1 or not text.isascii() or text in '"\r\n\0':
+        raise ValueError("use one character, such as ';', or the word tab")
+    return text
+
+
+def _duration(text: Any) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([smhdw])", str(text).strip().lower())
+    if not match:
+        raise ValueError("write a number and one of s, m, h, d or w, such as 36h")
+    return float(match[1]) * SECONDS[match[2]]
+
+
+def _classes(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(label, str) for label in value):
+        if len(set(value)) < len(value):
+            raise ValueError("a class is listed twice. Keep one")
+        return {label: label for label in value}
+    return value
+
+
+def _slice(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Text = Annotated[str, AfterValidator(tidy), WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Names = Annotated[list[Text], _or_text(lambda name: [name], Text | list[Text])]
+MetricId = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Formats = Annotated[
+    list[Annotated[Format, _choice(Format)]], _or_text(lambda text: text.split(","), Format | list[Format])
+]
+PageSize = Literal["A4", "Letter", "Legal", "A3"]
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, value: Any) -> Any:
+        """`key:` and `key: null` leave a key unset. A label may be spelled null."""
+        if not isinstance(value, dict):
+            return value
+        known = cls.key_names()
+        return {
+            key: item
+            for key, item in value.items()
+            if key not in known or not (item == "" or (item in ("null", "~") and key not in ("positive", "class")))
+        }
+
+    @classmethod
+    def key_names(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def hint(cls, key: str) -> str:
+        return did_you_mean(key, cls.key_names())
+
+
+class Columns(Keys):
+    id: Names | None = Field(None, description="The column or columns that name a row. `[]` joins by row order.")
+    actual: Text | None = Field(None, description="The actual values. Multilabel: a pattern with `{class}`.")
+    predicted: Text | None = Field(None, description="The predicted values or labels. Multilabel: a pattern.")
+    score: Text | None = Field(None, description="Binary: the score of the positive class.")
+    probabilities: Text | dict[str, Text] | None = Field(
+        None, description='A pattern such as `"p_{class}"`, a mapping from class to column, or a column of vectors.'
+    )
+    weight: Text | None = Field(None, description="Each row's weight, 0 or more.")
+    cluster: Names | None = Field(None, description="What rows that are not independent share, such as a patient.")
+    fold: Names | None = Field(None, description="The cross-validation fold; with repeats, `[repeat, fold]`.")
+    time: Text | None = Field(None, description="A date, a time or a number that orders the rows.")
+
+
+class Read(Keys):
+    separator: Annotated[str, AfterValidator(_separator)] | None = Field(None, description="One character, or `tab`.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = Field(None, description="Such as `cp1252`.")
+    skip_rows: int | None = Field(None, ge=0, le=10_000, description="The number of lines above the header.")
+    header: bool = Field(True, description="With `false`, a column is named by its position, from 1.")
+    sheet: Text | None = Field(None, description="The workbook's sheet.")
+    date_format: str | None = Field(None, description="How the time column is written, such as `'%d/%m/%Y'`.")
+
+
+class File(Keys):
+    path: str = Field(description="A file, a folder of parts or a URL. `${NAME}` takes an environment variable.")
+    columns: Columns = Field(Columns(), description="Overrides single roles for this file.")
+    read: Read = Field(Read(), description="Overrides single reading options for this file.")
+
+
+class Threshold(Keys):
+    value: float | None = Field(None, description="Positive where score ≥ value, on the score's own scale.")
+    top: Share | None = Field(None, description="Flag at most this share of the rows, highest scores first.")
+    fpr: Share | None = Field(None, description="Flag at most this share of the negative rows.")
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        if len(self.model_fields_set) != 1:
+            raise ValueError("give a number, {top: 0.01} or {fpr: 0.01}")
+        return self
+
+
+class Model(File):
+    name: Text | None = Field(None, description="Default: the file's stem, or what tells the paths apart.")
+    threshold: Annotated[Threshold, _or_text(lambda v: {"value": v}, float | Threshold)] | None = Field(
+        None, description="A number, `{top: 0.01}` or `{fpr: 0.01}`. Overrides a predicted column."
+    )
+    scale: Annotated[Scale, _choice(Scale)] = Field(
+        "probability", description="`probability`, `logit`, or `rank` for any number where higher means positive."
+    )
+    notes: Text = Field("", description="Markdown.")
+    metadata: dict[str, Any] = Field({}, description="Settings. The report lists those that differ between models.")
+
+    @model_validator(mode="after")
+    def _reachable(self) -> Self:
+        if self.scale == "probability" and self.threshold and not 0 <= (self.threshold.value or 0) <= 1:
+            raise ValueError("a `threshold` on probabilities lies between 0 and 1; for other scores, set `scale`")
+        return self
+
+
+class Cut(Keys):
+    column: Text = Field(description="The column to slice by.")
+    edges: list[float] | None = Field(
+        None, max_length=MAX_GROUPS - 2, description="Where numeric bins start. `[]` makes each value a group."
+    )
+
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        if any(a >= b for a, b in pairwise(self.edges or [])):
+            raise ValueError("list the edges in rising order, each once")
+        return self
+
+
+OneCut = Annotated[Cut, _or_text(lambda name: {"column": name}, Text | Cut)]
+Slice = Annotated[
+    list[OneCut], Field(min_length=1), BeforeValidator(_slice, json_schema_input_type=OneCut | list[OneCut])
+]
+
+
+class Costs(Keys):
+    false_positive: float = Field(ge=0, description="The cost of flagging a negative row.")
+    false_negative: float = Field(ge=0, description="The cost of missing a positive row.")
+
+
+class Gate(Keys):
+    metric: MetricId = Field(description="A metric's id.")
+    min: float | None = Field(None, description="The lowest value that passes.")
+    max: float | None = Field(None, description="The highest value that passes.")
+    max_regression: float | None = Field(None, ge=0, description="How much worse than the baseline still passes.")
+    better_than_baseline: bool = Field(False, description='Needs the verdict "better".')
+    confident: bool = Field(False, description="Judge the unfavourable end of the interval; fail without one.")
+    model: Text | None = Field(None, description="A name, or `best`. Default: every model but the baseline.")
+    label: Text | None = Field(None, alias="class", description="One class.")
+    slice: Names | dict[str, Text] | None = Field(
+        None, description="A column, for every group of it, or one group such as `{region: west}`."
+    )
+
+    @property
+    def relative(self) -> bool:
+        return self.better_than_baseline or self.max_regression is not None
+
+    @model_validator(mode="after")
+    def _has_rule(self) -> Self:
+        if self.min is None and self.max is None and not self.relative:
+            raise ValueError("a gate needs a rule. Add min, max, max_regression or better_than_baseline")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max, so nothing could pass. Swap them")
+        return self
+
+
+class Output(Keys):
+    dir: str | None = Field(None, description="Default: `reports/<config stem>` beside the config.")
+    formats: Formats = Field(
+        ["html", "pdf", "json"], min_length=1, description="Any of html, pdf, json, md, csv and junit."
+    )
+    page_size: Annotated[PageSize, _choice(PageSize)] = Field("A4", description="A4, Letter, Legal or A3.")
+    logo: str | None = Field(None, description="A PNG, JPEG or SVG file for the first page.")
+    css: str | None = Field(None, description="A style sheet, applied after the built-in one.")
+    templates: str | None = Field(None, description="A folder with a `report.html` that extends `base.html`.")
+    sections: Names | None = Field(None, min_length=1, description="The sections to show, in order.")
+
+
+def _file(kind: type[File]) -> BeforeValidator:
+    return _or_text(lambda path: {"path": path}, str | kind)
+
+
+OneModel = Annotated[Model, _file(Model)]
+
+
+class Config(Keys):
+    models: Annotated[list[OneModel], _or_text(lambda path: [path], str | list[OneModel])] = Field(
+        min_length=1, max_length=MAX_MODELS, description="Prediction files. A pattern gives one model per match."
+    )
+    title: Text = Field("Model comparison", max_length=300, description="The report's title.")
+    description: Text = Field("", description="What was tried, in Markdown.")
+    metadata: dict[str, Any] = Field({}, description="Facts for the first page, such as the owner.")
+    task: Annotated[Task, _choice(Task)] | None = Field(
+        None, description="`regression`, `binary`, `multiclass` or `multilabel`. Default: inferred."
+    )
+    truth: Annotated[File, _file(File)] | None = Field(
+        None, description="A file of actual values. Without it, each model's file holds them."
+    )
+    columns: Columns = Field(Columns(), description="Which column has which role, in every file.")
+    read: Read = Field(Read(), description="How every file is read. Rarely needed.")
+    positive: Text | None = Field(None, description="Binary: the class to find. Default: 1, true or yes.")
+    classes: Annotated[
+        dict[str, Text] | None, BeforeValidator(_classes, json_schema_input_type=list[Text] | dict[str, Text] | None)
+    ] = Field(None, min_length=1, max_length=MAX_CLASSES, description="The classes in order, or label: display name.")
+    missing: Literal["refuse", "drop"] = Field(
+        "refuse", description="`drop` leaves incomplete rows out for every model."
+    )
+    baseline: Text | None = Field(None, description="The model that the others are tested against. Default: the first.")
+    primary_metric: MetricId | None = Field(
+        None, description="Ranks the models. Default: `rmse`; `roc_auc` with scores, else `f1`; `f1_macro`."
+    )
+    metrics: Annotated[list[MetricId], _or_text(lambda name: [name], str | list[str])] = Field(
+        [], description="The comparison table's columns. results.json holds all that apply."
+    )
+    slices: Annotated[list[Slice], _or_text(lambda name: [name], Text | list[Slice])] = Field(
+        [], max_length=100, description="Columns, crossings (`[region, plan]`), numeric bins, and `auto` to search."
+    )
+    costs: Costs | None = Field(None, description="Binary: adds the `cost` metric and its chart.")
+    confidence: float = Field(0.95, ge=0.5, le=0.9999, description="The level of every interval and test.")
+    examples: int = Field(0, ge=0, le=1000, description="Lists this many worst rows, with their ids.")
+    gates: list[Gate] = Field([], description="Rules that set the exit code.")
+    history: str | None = Field(None, description="A folder of earlier results. Needs `task` and `primary_metric`.")
+    max_age: Annotated[float, BeforeValidator(_duration, json_schema_input_type=str)] | None = Field(
+        None, description="Refuses a prediction file older than this, such as `36h`."
+    )
+    engine: str = Field(
+        "memory", pattern=r"^(memory|dask|(tcp|tls)://.+)$", description="`memory`, `dask`, or a scheduler's address."
+    )
+    output: Output = Field(Output(), description="Where the report goes and how it looks.")
+
+    @property
+    def search(self) -> bool:
+        return [Cut(column="auto")] in self.slices
+
+    @property
+    def declared_slices(self) -> list[list[Cut]]:
+        """The slices asked for by name, and those that only a gate mentions."""
+        slices = [cuts for cuts in self.slices if cuts != [Cut(column="auto")]]
+        for gate in self.gates:
+            wanted = {name.casefold() for name in gate.slice or []}
+            if wanted and not any(wanted == {cut.column.casefold() for cut in cuts} for cuts in slices):
+                named = gate.slice if isinstance(gate.slice, dict) else {}  # a number names a value, not a bin
+                numbers = {name for name, value in named.items() if re.fullmatch(r"-?[\d.]+", value)}
+                slices.append([Cut(column=name, edges=[] if name in numbers else None) for name in gate.slice or []])
+        return slices

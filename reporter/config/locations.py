@@ -1,0 +1,135 @@
+"""Where inputs are: files, folders of parts, patterns, URLs and in-memory tables."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from reporter.core.text import did_you_mean, tidy
+from reporter.errors import InputError, ReporterError
+
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+
+@dataclass(frozen=True)
+class Location:
+    """`address` opens it. `name` is safe to print: it holds no absolute path and no credentials."""
+
+    address: str
+    name: str
+    frame: Any = field(default=None, compare=False, repr=False)
+
+    @property
+    def remote(self) -> bool:
+        return is_url(self.address)
+
+    @property
+    def plain_name(self) -> PurePosixPath:
+        """The name without a compression suffix."""
+        path = PurePosixPath(self.name)
+        return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+
+    def read(self) -> memoryview:
+        """A copy, so that the hash and the numbers are of the same bytes even if a job rewrites the file."""
+        with self.reaching():
+            if self.remote:
+                return memoryview(self.file_system().cat_file(self.address))
+            with open(self.address, "rb") as file:  # NumPy's large arrays fill several times faster than bytes
+                return np.fromfile(file, np.uint8).data if file.seekable() else memoryview(file.read())
+
+    def sha256(self) -> str:
+        with (
+            self.reaching(),
+            self.file_system().open(self.address) if self.remote else open(self.address, "rb") as file,
+        ):
+            digest = hashlib.sha256()
+            while block := file.read(1 << 20):
+                digest.update(block)
+            return digest.hexdigest()
+
+    def size(self) -> int:
+        with self.reaching():
+            return int(self.file_system().size(self.address) or 0) if self.remote else os.path.getsize(self.address)
+
+    def modified(self) -> float:
+        with self.reaching():
+            if not self.remote:
+                return os.path.getmtime(self.address)
+            info = self.file_system().info(self.address)
+        stamp = next((info[key] for key in ("LastModified", "Last-Modified", "mtime") if info.get(key)), None)
+        if stamp is None:
+            raise InputError(f"{self.name}: the server does not say when it changed. Remove `max_age`.")
+        stamp = parsedate_to_datetime(stamp) if isinstance(stamp, str) else stamp
+        return stamp.timestamp() if isinstance(stamp, datetime) else float(stamp)
+
+    def file_system(self) -> Any:
+        try:
+            from fsspec.core import url_to_fs
+
+            return url_to_fs(self.address, use_listings_cache=False)[0]
+        except ImportError:
+            raise ReporterError(f"{self.name}: URLs need the `remote` extra: pip install '.[remote]'") from None
+        except ValueError:
+            raise InputError(f"{self.name}: this kind of URL is unknown. Use s3://, gs:// or https://.") from None
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        """Turn failures into messages. Those of remote libraries can quote a signed URL, so only their kind is told."""
+        try:
+            yield
+        except ReporterError:
+            raise
+        except (FileNotFoundError, NotADirectoryError):
+            folder = Path(self.address).parent
+            nearby = [] if self.remote or not folder.is_dir() else sorted(os.listdir(folder))
+            hint = did_you_mean(Path(self.address).name, nearby) if nearby else ""
+            hint = hint if hint.startswith("Did") else "A path in a config is relative to that file."
+            raise InputError(f"{self.name}: no such file. {'Check the URL.' if self.remote else hint}") from None
+        except (PermissionError, IsADirectoryError) as error:
+            raise InputError(f"{self.name}: it cannot be opened ({error.strerror or 'access denied'}).") from None
+        except Exception as error:
+            if not self.remote:
+                raise
+            cause = f"{type(error).__name__} {getattr(error, 'status', '')}".strip()
+            raise ReporterError(f"{self.name}: it could not be fetched ({cause}). Check access to it.") from None
+
+
+def combined_hash(hashes: Sequence[str | None]) -> str | None:
+    """A folder's hash is that of its parts' hashes, in order."""
+    return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(map(str, hashes)).encode()).hexdigest()
+
+
+def is_url(path: str) -> bool:
+    return bool(re.match(r"[a-zA-Z][\w+]+://", path))
+
+
+def expand(path: str) -> str:
+    """Fill in ${NAME} and ~."""
+
+    def value(match: re.Match[str]) -> str:
+        if not os.environ.get(match[1]):
+            raise InputError(f"the environment variable {match[1]} is not set. Set it, or write the path out.")
+        return os.environ[match[1]]
+
+    if "\0" in path:
+        raise InputError("a path cannot hold a NUL character. Put 'single quotes' around paths with backslashes.")
+    return os.path.expanduser(re.sub(r"\$\{(\w+)\}", value, path))
+
+
+def locate(path: str, folder: Path) -> Location:
+    if is_url(path):
+        return Location(path, re.sub(r"(?<=://)[^?#]*@|[?#].*", "", path).rstrip("/"))
+    full = Path(os.path.normpath(folder / path))
+    if not os.path.isabs(path):
+        name = Path(os.path.normpath(path))
+    else:
+        name = full.relative_to(folder) if full.is_relative_to(folder) else Path(full.name)
+    return Location(str(folder / path), tidy(name.as_posix()))

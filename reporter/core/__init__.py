@@ -1,0 +1,1 @@
+"""Parts, sums, intervals and tests. Nothing here knows of files or tasks."""

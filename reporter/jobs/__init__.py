@@ -1,0 +1,1 @@
+"""Builds as jobs: skipping, batches, history and safe writing."""

@@ -1,1 +1,0 @@
-"""The files of a report, and writing them safely."""

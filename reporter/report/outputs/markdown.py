@@ -1,0 +1,51 @@
+"""summary.md: page one, short enough for a pull-request comment."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from reporter.core.text import printable
+from reporter.report import compose
+from reporter.report.blocks import Block, Bullets, Cell, Paragraph, Table, Verdict
+from reporter.results import Results
+
+MAX_CHARACTERS = 60_000
+MARKS = {"better": "▲ ", "worse": "▼ ", "pass": "✓ ", "fail": "✗ ", "": ""}
+ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u200b", "#": "\\#\u200b"}
+
+
+def escape(text: str) -> str:
+    """Text that starts no markup, link, formula, mention or emoji."""
+    special = r"[\\`*_\[\]|~$&<>@#!]|:(?=\S)|(?<=www)\.|^[-+=](?!\d)|(?<=^\d)[.)](?= )"
+    return re.sub(special, lambda match: ENTITIES.get(match[0], "\\" + match[0]), " ".join(printable(text).split()))
+
+
+def render_markdown(results: Results) -> str:
+    document = compose(results, ("summary", "comparison", "gates", "findings"))
+    pieces = [f"## {escape(results.title)}", escape(document.subtitle)]
+    for section in document.sections:
+        pieces += [f"### {section.title}"] * (section.id != "summary")
+        pieces += [text for block in section.blocks for text in _write(block)]
+    while len(page := "\n\n".join(filter(None, pieces)) + "\n") > MAX_CHARACTERS:
+        pieces[-2:] = ["The rest is in the report."]
+    return page
+
+
+def _write(block: Block) -> Iterator[str]:
+    if isinstance(block, Verdict):
+        yield f"**{escape(block.headline)}.** {escape(block.text)}"
+    elif isinstance(block, Bullets):
+        yield "\n".join(f"- **{escape(start)}** {escape(rest)}" for start, rest in block.items)
+    elif isinstance(block, Paragraph):
+        yield escape(block.text)
+    elif isinstance(block, Table) and block.kind != "forest":
+        rule = "|" + "|".join("--:" if cell.number else ":--" for cell in block.head) + "|"
+        yield "\n".join([_row(block.head), rule, *map(_row, block.rows)])
+        yield escape(block.note)
+
+
+def _row(cells: Sequence[Cell]) -> str:
+    def write(cell: Cell) -> str:
+        text = f"**{escape(cell.text)}**" if cell.strong else escape(cell.text)
+        return MARKS[cell.mark] + text + f" ({escape(cell.below)})" * bool(cell.below)
+
+    return f"| {' | '.join(map(write, cells))} |"

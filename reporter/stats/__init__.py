@@ -1,1 +1,0 @@
-"""Buckets, order statistics, intervals and tests. Nothing here knows of models or files."""

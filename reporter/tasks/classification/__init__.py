@@ -1,0 +1,1 @@
+"""Binary, multiclass and multilabel tasks."""
