@@ -147,6 +147,9 @@ class Evaluation:
             primary_metric=self.primary.id,
             ranking=[self.names[model] for model in ranking],
             tied_with_leader=[self.names[model] for model in race.tied_with_leader(self._verdicts(), folds)],
+            behind_leader=[
+                self.names[m] for m in ranking[1:] if m not in race.tied_with_leader(self._verdicts(), folds)
+            ],
             featured=[self.names[model] for model in featured],
             table_metrics=table_metrics(config.metrics, self.problem.task, self.primary.id, defined, self.custom),
             positive=self.problem.classes[self.problem.positive] if self.problem.task == "binary" else None,

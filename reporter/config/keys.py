@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable
+from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -16,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from reporter.core.text import did_you_mean, tidy
+from reporter.core.text import did_you_mean, fold, tidy
 
 MAX_MODELS = 200
 MAX_CLASSES = 2_000
@@ -25,6 +26,7 @@ MAX_GROUPS = 2_000
 Task = Literal["regression", "binary", "multiclass", "multilabel"]
 Format = Literal["html", "pdf", "json", "md", "csv", "junit"]
 Scale = Literal["probability", "logit", "rank"]
+Direction = Literal["lower", "higher"]
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -197,6 +199,9 @@ class Gate(Keys):
     min: float | None = Field(None, description="The lowest value that passes.")
     max: float | None = Field(None, description="The highest value that passes.")
     max_regression: float | None = Field(None, ge=0, description="How much worse than the baseline still passes.")
+    max_relative_regression: float | None = Field(
+        None, ge=0, description="The same as a share of the baseline's value, such as 0.05."
+    )
     better_than_baseline: bool = Field(False, description='Needs the verdict "better".')
     confident: bool = Field(False, description="Judge the unfavourable end of the interval; fail without one.")
     model: Text | None = Field(None, description="A name, or `best`. Default: every model but the baseline.")
@@ -205,9 +210,15 @@ class Gate(Keys):
         None, description="A column, for every group of it, or one group such as `{region: west}`."
     )
 
+    test_set: Text | None = Field(None, description="A name, or `each`. Default: the deciding set, or the mean.")
+
+    @property
+    def limits_regression(self) -> bool:
+        return self.max_regression is not None or self.max_relative_regression is not None
+
     @property
     def relative(self) -> bool:
-        return self.better_than_baseline or self.max_regression is not None
+        return self.better_than_baseline or self.limits_regression
 
     @model_validator(mode="after")
     def _has_rule(self) -> Self:
@@ -269,10 +280,14 @@ class Config(Keys):
     slices: Annotated[list[Slice], _or_text(lambda name: [name], Text | list[Slice])] = Field(
         [], max_length=100, description="Columns, crossings (`[region, plan]`), numeric bins, and `auto` to search."
     )
+    measures: dict[MetricId, Annotated[Direction, _choice(Direction)]] = Field(
+        {}, description="Keys of the models' metadata that act as metrics, each `lower` or `higher`."
+    )
     costs: Costs | None = Field(None, description="Binary: adds the `cost` metric and its chart.")
     confidence: float = Field(0.95, ge=0.5, le=0.9999, description="The level of every interval and test.")
     examples: int = Field(0, ge=0, le=1000, description="Lists this many worst rows, with their ids.")
     gates: list[Gate] = Field([], description="Rules that set the exit code.")
+    as_of: date | None = Field(None, description="The date of the data. Default: the newest `time`, else today.")
     history: str | None = Field(None, description="A folder of earlier results. Needs `task` and `primary_metric`.")
     max_age: Annotated[float, BeforeValidator(_duration, json_schema_input_type=str)] | None = Field(
         None, description="Refuses a prediction file older than this, such as `36h`."
@@ -288,12 +303,19 @@ class Config(Keys):
 
     @property
     def declared_slices(self) -> list[list[Cut]]:
-        """The slices asked for by name, and those that only a gate mentions."""
-        slices = [cuts for cuts in self.slices if cuts != [Cut(column="auto")]]
-        for gate in self.gates:
-            wanted = {name.casefold() for name in gate.slice or []}
-            if wanted and not any(wanted == {cut.column.casefold() for cut in cuts} for cuts in slices):
-                named = gate.slice if isinstance(gate.slice, dict) else {}  # a number names a value, not a bin
-                numbers = {name for name, value in named.items() if re.fullmatch(r"-?[\d.]+", value)}
-                slices.append([Cut(column=name, edges=[] if name in numbers else None) for name in gate.slice or []])
+        """The slices asked for by name, and those that only a gate mentions, each once."""
+        slices: list[list[Cut]] = []
+        for cuts in [*self.slices, *map(self.cuts_of, self.gates)]:
+            if cuts and cuts != [Cut(column="auto")] and cuts not in slices:
+                slices.append(cuts)
         return slices
+
+    def cuts_of(self, gate: Gate) -> list[Cut]:
+        """How a gate divides the rows: as the listed slice of the same columns does, if there is one."""
+        columns = list(gate.slice or [])
+        listed = (cuts for cuts in self.slices if {fold(cut.column) for cut in cuts} == set(map(fold, columns)))
+        cuts = next(listed, [Cut(column=name) for name in columns])
+        named = gate.slice if isinstance(gate.slice, dict) else {}
+        numbers = {fold(name) for name, value in named.items() if re.fullmatch(r"-?[\d.]+", value)}
+        # A number names a value, not a bin.
+        return [Cut(column=cut.column, edges=[]) if fold(cut.column) in numbers else cut for cut in cuts]

@@ -55,6 +55,7 @@ class Results:
     test_sets: list[SetInfo] = field(default_factory=list)
     ranking: list[str]  # best first
     tied_with_leader: list[str]  # tested against the leader, and not told from it
+    behind_leader: list[str]  # surely behind it. A model in neither list could not be tested
     caveats: list[str] = field(default_factory=list)  # sentences that limit the verdict, for page one
     featured: list[str]  # the models that get charts
     table_metrics: list[str]
@@ -103,6 +104,8 @@ class Results:
             classes=info["classes"],
             ranking=info["ranking"],
             tied_with_leader=info["tied_with_leader"],
+            behind_leader=info["behind_leader"],
+            featured=info["featured"],
         )
         vars(narrowed).update(_values=self._values, _comparisons=self._comparisons)  # the same rows, indexed once
         return narrowed

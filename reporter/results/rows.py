@@ -100,6 +100,8 @@ class SetInfo(TypedDict):
     classes: list[ClassInfo]
     ranking: list[str]
     tied_with_leader: list[str]
+    behind_leader: list[str]
+    featured: list[str]
 
 
 class Rank(TypedDict):

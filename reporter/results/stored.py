@@ -58,6 +58,7 @@ def _results_from_1(old: Stored) -> Stored:
             row["verdict"] = "untested"
     for gate in new["gates"]:
         gate["status"] = "passed" if gate["passed"] else "failed"
+    new["behind_leader"] = [model for model in old["ranking"][1:] if model not in old["tied_with_leader"]]
     new["models"] = [model | {"runs": []} for model in old["models"]]
     new["history"] = list(map(_record_from_1, old["history"]))
     return new
