@@ -55,14 +55,17 @@ class Results(results.Results):
 
     def save(self, folder: PathLike, formats: str | Sequence[str] = DEFAULT_FORMATS) -> list[Path]:
         """Write the report, and return its files."""
-        files = render(self, parse_formats(formats), self.templates)
+        rendered = render(self, parse_formats(formats), self.templates)
+        files = rendered.files
+        for message in rendered.warnings:
+            warnings.warn(message, FontWarning, stacklevel=2)
         refuse_overwrite(Path(folder), files, self.sources)
         publish(Path(folder), files)
         return [Path(folder, name) for name in files]
 
     def _repr_html_(self) -> str:
         page = html.escape(
-            render(self, ["html"], self.templates)[FILES["html"]].decode().replace("<nav ", "<nav hidden ")
+            render(self, ["html"], self.templates).files[FILES["html"]].decode().replace("<nav ", "<nav hidden ")
         )
         return (
             f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Report" '

@@ -73,7 +73,7 @@ def test_overrides_and_environment_variables(work, files):
 def test_without_pango(work, files):
     work.write("broken.csv", "y_true\n")
     done = work.run("compare", "broken.csv", before=NO_PANGO)
-    assert (done.returncode, done.stdout) == (3, "")
+    assert done.returncode == 3
     assert "pango" in done.stderr
     assert work.run("compare", *files, "--format", "html,json", before=NO_PANGO).returncode == 0
 

@@ -1,7 +1,6 @@
 """Building one report: skip it if nothing changed; else evaluate, render, and only then write."""
 
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ from reporter.jobs.folder import LOCK, publish, refuse_overwrite, turn
 from reporter.jobs.stamp import STAMP, Stamp, Summary, history_names, input_hashes, settings_hash, sha256, with_history
 from reporter.report.outputs.formats import FILES, parse_formats, render
 from reporter.report.outputs.look import read_look
-from reporter.report.outputs.pdf import FontWarning, require_weasyprint
+from reporter.report.outputs.pdf import require_weasyprint
 from reporter.report.verdict import verdict
 from reporter.report.view import View
 from reporter.results import Results
@@ -117,11 +116,9 @@ class Job:
             shown, new = history.read_history(project.paths["history"], results)
             results = replace(results, history=shown)
         progress(f"rendering {', '.join(self.formats)}")
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", FontWarning)
-            files = render(results, self.formats, project.paths.get("templates"))
+        rendered = render(results, self.formats, project.paths.get("templates"))
+        files, notes = rendered.files, rendered.warnings
         failures = [gate["message"] for gate in results.gates if not gate["passed"]]
-        notes = [str(warning.message) for warning in caught if warning.category is FontWarning]
         summary = Summary(results.title, verdict(View(results)).headline, len(results.gates), failures, notes)
         stamp = Stamp(
             "" if self.custom else with_history(settings, [*records, *new]),

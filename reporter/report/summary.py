@@ -16,6 +16,11 @@ MAX_MODELS = 10
 MAX_GATES = 20
 MAX_FINDINGS_OF_A_KIND = 4
 TABLE_CHARACTERS = 84  # that fit beside the names
+STATUS = {
+    "failed": Cell("Fail", mark="fail"),
+    "unjudged": Cell("Unjudged", mark="unjudged"),
+    "passed": Cell("Pass", mark="pass"),
+}
 
 
 @section("Summary")
@@ -46,16 +51,23 @@ def summary(view: View) -> Iterator[Block]:
             [view.name(row["model"]), bar, replace(view.change(row), mark=""), _verdict_cell(view, row)]
             for row, bar in zip(rows, bars, strict=True)
         ],
-        f"The first {len(rows)} of {len(everyone)}. " * (len(everyone) > len(rows)) + adjustment_note(view, rows),
+        f"The first {len(rows)} of {len(everyone)}. " * (len(everyone) > len(rows))
+        + adjustment_note(view, rows)
+        + _untested_note(rows),
         kind="forest",
     )
 
 
 def _verdict_cell(view: View, row: Comparison) -> Cell:
-    below = "not tested" if row["p_adjusted"] is None else f"p {p_value(row['p_adjusted'])}"
+    below = "" if row["p_adjusted"] is None else f"p {p_value(row['p_adjusted'])}"
     if row["verdict"] == "unclear" and row["detectable"]:
         below += f"; could detect {view.change_digits(row)(row['detectable'])}"
     return Cell(row["verdict"], below, number=True, mark=row["verdict"] * (row["verdict"] in ("better", "worse")))
+
+
+def _untested_note(rows: Sequence[Comparison]) -> str:
+    reasons = dict.fromkeys(row["reason"] for row in rows if row["verdict"] == "untested" and row["reason"])
+    return "".join(f" Untested: {reason}." for reason in reasons)
 
 
 def adjustment_note(view: View, rows: Sequence[Comparison]) -> str:
@@ -141,13 +153,13 @@ def _comparison_note(view: View, models: Sequence[str]) -> str:
 
 @section("Gates")
 def gates(view: View) -> Iterator[Block]:
-    everything = sorted(view.results.gates, key=lambda gate: gate["passed"])
+    everything = sorted(view.results.gates, key=lambda gate: list(STATUS).index(gate["status"]))
     if not everything:
         return
     view.mentioned.update(gate["metric"] for gate in everything)
     rows = [
         [
-            Cell("Pass", mark="pass") if gate["passed"] else Cell("Fail", mark="fail"),
+            STATUS[gate["status"]],
             view.name(gate["model"], length=60),
             Cell(gate["rule"]),
             Cell(gate["measured"]),
@@ -155,9 +167,8 @@ def gates(view: View) -> Iterator[Block]:
         for gate in everything[:MAX_GATES]
     ]
     rest = everything[MAX_GATES:]
-    note = f"{len(rest)} more, of which {sum(not gate['passed'] for gate in rest)} fail, are in results.json." * bool(
-        rest
-    )
+    failing = sum(not gate["passed"] for gate in rest)
+    note = f"{len(rest)} more, of which {failing} do not pass, are in results.json." if rest else ""
     yield Table([Cell("Result"), Cell("Model"), Cell("Rule"), Cell("Measured")], rows, note, kind="gates")
 
 

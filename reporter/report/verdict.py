@@ -3,40 +3,45 @@
 from reporter.core.text import count, group_name, listing, p_value, shorten
 from reporter.report.blocks import Tone, Verdict
 from reporter.report.view import View
-from reporter.results.rows import Comparison
+from reporter.results.rows import Comparison, Status
 
 
 def verdict(view: View) -> Verdict:
     results, leader = view.results, view.leader
     headline, text, tone = _compared(view) if view.several else _alone(view)
-    own = [gate["passed"] for gate in results.gates if gate["model"] == leader]
-    failing = list(
-        dict.fromkeys(
-            shorten(gate["model"]) for gate in results.gates if not gate["passed"] and gate["model"] != leader
-        )
-    )
-    if not all(own):
-        failure = f"fails {own.count(False)} of {len(own)} gates" if len(own) > 1 else "fails its gate"
+    own = [gate["status"] for gate in results.gates if gate["model"] == leader]
+    others = [gate for gate in results.gates if gate["model"] != leader and gate["status"] != "passed"]
+    held = all(status == "passed" for status in own)
+    if not held:
+        failure = _shortfall(own)
         headline += f", but {failure}" if headline.startswith(shorten(leader)) else f"; {shorten(leader)} {failure}"
     elif own:
         text += (
             f" {shorten(leader)} passes {['its gate', 'both gates', f'all {len(own)} gates'][min(len(own), 3) - 1]}."
         )
-    elif results.gates and not failing:
+    elif results.gates and not others:
         text += " Every gate passes."
-    if failing:
-        text += f" {listing(failing, 3)} {'fails' if len(failing) == 1 else 'fail'} a gate."
+    for status, one, many in (("failed", "fails", "fail"), ("unjudged", "is unjudged on", "are unjudged on")):
+        if names := list(dict.fromkeys(shorten(gate["model"]) for gate in others if gate["status"] == status)):
+            text += f" {listing(names, 3)} {one if len(names) == 1 else many} a gate."
     regressions = [
         f["slice"] or {} for f in results.findings if f["kind"] == "slice_regression" and f["model"] == leader
     ]
     if regressions:
-        others = f" and {count(len(regressions) - 1, 'other group')}" * (len(regressions) > 1)
-        text += f" {shorten(leader)} is worse than {shorten(view.baseline)} in {group_name(regressions[0])}{others}."
-    if not all(own) or (failing and not own):
+        more = f" and {count(len(regressions) - 1, 'other group')}" * (len(regressions) > 1)
+        text += f" {shorten(leader)} is worse than {shorten(view.baseline)} in {group_name(regressions[0])}{more}."
+    if not held or (others and not own):
         tone = "bad"
-    elif regressions or failing:
+    elif regressions or others:
         tone = "neutral"
     return Verdict(headline, text, tone)
+
+
+def _shortfall(statuses: list[Status]) -> str:
+    verb, status = ("fails", "failed") if "failed" in statuses else ("is unjudged on", "unjudged")
+    if len(statuses) == 1:
+        return f"{verb} its gate"
+    return f"{verb} {sum(own == status for own in statuses)} of {len(statuses)} gates"
 
 
 def _alone(view: View) -> tuple[str, str, Tone]:
@@ -80,7 +85,14 @@ def _compared(view: View) -> tuple[str, str, Tone]:
             "It cannot be tested against the baseline, as a value is undefined.",
             "neutral",
         )
-    if row["verdict"] in ("unclear", "untested"):
+    if row["verdict"] == "untested":
+        first = (
+            f"{leader} ranks first on {metric}"
+            if row["difference"]
+            else f"{shorten(rival)} matches {baseline} on {metric}"
+        )
+        return f"{first}, in a comparison that could not be tested", _unclear(view, rival, row) + also, "neutral"
+    if row["verdict"] == "unclear":
         nobody = not any(
             (r := results.comparison(model, view.primary)) and r["verdict"] == "better" for model in results.ranking
         )
@@ -98,12 +110,9 @@ def _compared(view: View) -> tuple[str, str, Tone]:
             f"{shorten(rival)} trails it by {_gap(view, row)}.{also}",
             "neutral",
         )
-    headline = (
-        f"{leader} beats {baseline} on {metric}"
-        if ties or len(results.models) == 2
-        else f"{leader} is the best model on {metric}"
-    )
-    rest = " Its lead over every other model is also beyond chance." * (not ties and len(results.models) > 2)
+    alone = len(results.behind_leader) == len(results.models) - 1 > 1
+    headline = f"{leader} is the best model on {metric}" if alone else f"{leader} beats {baseline} on {metric}"
+    rest = " Its lead over every other model is also beyond chance." if alone else ""
     return headline, f"It is ahead of {baseline} by {_gap(view, row)}.{also}{rest}", "good"
 
 

@@ -1,9 +1,14 @@
 """The HTML in Chromium and the PDF through Poppler, for every shape."""
 
 import io
+import logging
 import re
 import shutil
 import subprocess
+import sys
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pypdf
@@ -126,3 +131,19 @@ def test_a_template_cannot_load_files_into_the_pdf(work):
     work.write("own/report.html", f'<img src="{(work.folder / "secret.png").as_uri()}">')
     (pdf,) = reporter.evaluate(sample("binary"), output={"templates": "own"}).save("out", "pdf")
     assert not pypdf.PdfReader(pdf).pages[0].images
+
+
+def test_a_pdf_built_in_a_thread_leaves_the_process_alone(work, caplog):
+    results = reporter.evaluate(sample("binary"), output={"sections": "summary"})
+    logger, said = logging.getLogger("weasyprint"), 0
+    results.save(work.folder / "first", "pdf")  # importing a library may add warning filters of its own
+    before = (sys.stdout, sys.stderr, list(warnings.filters))
+    with ThreadPoolExecutor() as pool:
+        saving = pool.submit(results.save, work.folder, "pdf")
+        while not saving.done():
+            assert (sys.stdout, sys.stderr, warnings.filters) == before
+            logger.warning("about another document")
+            said += 1
+            time.sleep(0.002)
+    assert saving.result()
+    assert caplog.messages == ["about another document"] * said

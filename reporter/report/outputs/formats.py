@@ -1,6 +1,7 @@
 """Each format's file name and content."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -27,19 +28,28 @@ def parse_formats(formats: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def render(results: Results, formats: Sequence[str], templates: Path | None = None) -> dict[str, bytes]:
-    """File name: content."""
+@dataclass(frozen=True)
+class Rendered:
+    files: dict[str, bytes]  # by name
+    warnings: list[str]  # about characters that no font has
+
+
+def render(results: Results, formats: Sequence[str], templates: Path | None = None) -> Rendered:
     from reporter.report import compose
     from reporter.report.outputs import exports, html, markdown, pdf
 
     page = cache(lambda: html.render_html(compose(results), templates))
+    paper = cache(lambda: pdf.render_pdf(page()))
     renderers: dict[str, Callable[[], str | bytes]] = {
         "html": page,
-        "pdf": lambda: pdf.render_pdf(page()),
+        "pdf": lambda: paper().data,
         "json": results.to_json,
         "md": lambda: markdown.render_markdown(results),
         "csv": lambda: exports.render_csv(results),
         "junit": lambda: exports.render_junit(results),
     }
     contents = {FILES[name]: renderers[name]() for name in formats}
-    return {name: data if isinstance(data, bytes) else data.encode(errors="replace") for name, data in contents.items()}
+    files = {
+        name: data if isinstance(data, bytes) else data.encode(errors="replace") for name, data in contents.items()
+    }
+    return Rendered(files, paper().warnings if "pdf" in formats else [])

@@ -9,7 +9,7 @@ from reporter.report.blocks import Block, Bullets, Cell, Paragraph, Table, Verdi
 from reporter.results import Results
 
 MAX_CHARACTERS = 60_000
-MARKS = {"better": "▲ ", "worse": "▼ ", "pass": "✓ ", "fail": "✗ ", "": ""}
+MARKS = {"better": "▲ ", "worse": "▼ ", "pass": "✓ ", "fail": "✗ ", "unjudged": "? ", "": ""}
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u200b", "#": "\\#\u200b"}
 
 

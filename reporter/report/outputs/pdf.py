@@ -1,11 +1,10 @@
 """The PDF, from the same page as the HTML. It loads nothing but the page's own data URIs."""
 
-import io
 import logging
 import re
 import sys
-import warnings
-from contextlib import redirect_stderr, redirect_stdout
+from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +19,22 @@ INSTALL = {
     "alpine": "apk add pango",
     "arch": "sudo pacman -S pango",
 }
+_messages: ContextVar[list[str] | None] = ContextVar("messages", default=None)  # of the PDF that this thread is making
 
 
 class FontWarning(UserWarning):
     """No installed font has some of a report's characters."""
 
 
+@dataclass(frozen=True)
+class Pdf:
+    data: bytes
+    warnings: list[str]
+
+
 def require_weasyprint() -> Any:
     try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            import weasyprint
+        import weasyprint
     except OSError:
         release = Path("/etc/os-release")
         system = f"{sys.platform} {release.read_text() if release.exists() else ''}"
@@ -42,30 +47,30 @@ def require_weasyprint() -> Any:
     return weasyprint
 
 
-def render_pdf(page: str) -> bytes:
+def _keep_own_message(record: logging.LogRecord) -> bool:
+    """Take what WeasyPrint says about our page, and let what it says about anyone else's reach their log."""
+    messages = _messages.get()
+    if messages is not None:
+        messages.append(record.getMessage())
+    return messages is None
+
+
+def render_pdf(page: str) -> Pdf:
     weasyprint = require_weasyprint()
-    missing: dict[str, None] = {}
-
-    def note_glyphs(record: logging.LogRecord) -> bool:
-        if ".notdef" in (message := record.getMessage()):
-            missing.update(dict.fromkeys(chr(int(code, 16)) for code in re.findall(r"U\+([0-9A-F]+)", message)))
-        return False
-
-    logger = logging.getLogger("weasyprint")
-    logger.addFilter(note_glyphs)
-    level = logger.level
-    logger.setLevel(logging.WARNING)
+    logging.getLogger("weasyprint").addFilter(_keep_own_message)
+    messages: list[str] = []
+    token = _messages.set(messages)
     try:
         source = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
         data: bytes = source.write_pdf(font_config=weasyprint.text.fonts.FontConfiguration())
     finally:
-        logger.removeFilter(note_glyphs)
-        logger.setLevel(level)
-    if missing:
-        warnings.warn(
-            f"No installed font has {quoted(missing, 5)}, so the PDF shows boxes for them. Install one, such as "
-            "fonts-noto-core or fonts-noto-cjk, and build again with --force.",
-            FontWarning,
-            stacklevel=2,
-        )
-    return data
+        _messages.reset(token)
+    codes = [code for message in messages if ".notdef" in message for code in re.findall(r"U\+([0-9A-F]+)", message)]
+    if not codes:
+        return Pdf(data, [])
+    missing = dict.fromkeys(chr(int(code, 16)) for code in codes)
+    warning = (
+        f"No installed font has {quoted(missing, 5)}, so the PDF shows boxes for them. Install one, such as "
+        "fonts-noto-core or fonts-noto-cjk, and build again with --force."
+    )
+    return Pdf(data, [warning])
