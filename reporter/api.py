@@ -19,6 +19,7 @@ from reporter.report.outputs.formats import DEFAULT_FORMATS, FILES, parse_format
 from reporter.report.outputs.pdf import FontWarning
 from reporter.results.stored import read_results
 from reporter.tasks.custom import Loss
+from reporter.tasks.presentations import PRESENTATIONS
 
 __all__ = ["Loss", "Results", "build", "evaluate", "load"]
 PathLike = str | os.PathLike[str]
@@ -55,7 +56,7 @@ class Results(results.Results):
 
     def save(self, folder: PathLike, formats: str | Sequence[str] = DEFAULT_FORMATS) -> list[Path]:
         """Write the report, and return its files."""
-        rendered = render(self, parse_formats(formats), self.templates)
+        rendered = render(self, PRESENTATIONS[self.task], parse_formats(formats), self.templates)
         files = rendered.files
         for message in rendered.warnings:
             warnings.warn(message, FontWarning, stacklevel=2)
@@ -65,7 +66,10 @@ class Results(results.Results):
 
     def _repr_html_(self) -> str:
         page = html.escape(
-            render(self, ["html"], self.templates).files[FILES["html"]].decode().replace("<nav ", "<nav hidden ")
+            render(self, PRESENTATIONS[self.task], ["html"], self.templates)
+            .files[FILES["html"]]
+            .decode()
+            .replace("<nav ", "<nav hidden ")
         )
         return (
             f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Report" '

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from reporter.config import keys as config
 from reporter.data import conventions
-from reporter.report import SECTIONS
+from reporter.report import section_titles
 from reporter.tasks import CATALOGUE
+from reporter.tasks.presentations import PRESENTATIONS
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -46,7 +47,9 @@ def metrics(kind):
 
 
 def sections():
-    return table(["Id", "Title"], [[f"`{name}`", title] for name, (title, _) in SECTIONS.items()])
+    return table(
+        ["Id", "Title"], [[f"`{name}`", title] for name, title in section_titles(PRESENTATIONS.values()).items()]
+    )
 
 
 def columns():

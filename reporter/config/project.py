@@ -19,8 +19,9 @@ from reporter.config.patterns import distinct_names, matches
 from reporter.config.yaml_text import Document, Place
 from reporter.core.text import did_you_mean, quote
 from reporter.errors import InputError
-from reporter.report import SECTIONS
+from reporter.report import section_titles
 from reporter.tasks import CATALOGUE
+from reporter.tasks.presentations import PRESENTATIONS
 
 OTHER_NAMES = {"pr_auc": "average_precision", "auprc": "average_precision", "auc": "roc_auc", "sensitivity": "recall"}
 EXPECTED = {
@@ -276,7 +277,7 @@ def _contradictions(project: Project, metrics: list[str]) -> Iterator[tuple[Plac
     for index, name in enumerate(config.metrics):
         yield from unknown(("metrics", index), "metric", name, metrics)
     for index, name in enumerate(config.output.sections or []):
-        yield from unknown(("output", "sections", index), "section", name, list(SECTIONS))
+        yield from unknown(("output", "sections", index), "section", name, list(section_titles(PRESENTATIONS.values())))
     for index, gate in enumerate(config.gates):
         yield from unknown(("gates", index, "metric"), "metric", gate.metric, metrics)
         yield from unknown(("gates", index, "model"), "model", gate.model, [*names, "best"])

@@ -13,13 +13,13 @@ from reporter.errors import InputError
 from reporter.jobs import history
 from reporter.jobs.folder import LOCK, publish, refuse_overwrite, turn
 from reporter.jobs.stamp import STAMP, Stamp, Summary, history_names, input_hashes, settings_hash, sha256, with_history
+from reporter.report import headline
 from reporter.report.outputs.formats import FILES, parse_formats, render
 from reporter.report.outputs.look import read_look
 from reporter.report.outputs.pdf import require_weasyprint
-from reporter.report.verdict import verdict
-from reporter.report.view import View
 from reporter.results import Results
 from reporter.results.record import Record
+from reporter.tasks.presentations import PRESENTATIONS
 
 Progress = Callable[[str], None]
 
@@ -116,10 +116,11 @@ class Job:
             shown, new = history.read_history(project.paths["history"], results)
             results = replace(results, history=shown)
         progress(f"rendering {', '.join(self.formats)}")
-        rendered = render(results, self.formats, project.paths.get("templates"))
+        presentation = PRESENTATIONS[results.task]
+        rendered = render(results, presentation, self.formats, project.paths.get("templates"))
         files, notes = rendered.files, rendered.warnings
         failures = [gate["message"] for gate in results.gates if not gate["passed"]]
-        summary = Summary(results.title, verdict(View(results)).headline, len(results.gates), failures, notes)
+        summary = Summary(results.title, headline(results, presentation), len(results.gates), failures, notes)
         stamp = Stamp(
             "" if self.custom else with_history(settings, [*records, *new]),
             [item["sha256"] for item in results.inputs],

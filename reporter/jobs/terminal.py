@@ -60,11 +60,10 @@ def show_results(results: "Results") -> None:
     from reporter.report import compose
     from reporter.report.blocks import Bullets, Table, Verdict
     from reporter.report.outputs.markdown import MARKS
+    from reporter.tasks.presentations import PRESENTATIONS
 
     columns = min(shutil.get_terminal_size((110, 24)).columns, 120)
-    for block in (
-        block for part in compose(results, ("summary", "comparison", "findings")).sections for block in part.blocks
-    ):
+    for block in compose(results, PRESENTATIONS[results.task], ("summary", "comparison", "findings")).blocks:
         if isinstance(block, Verdict):
             say(f"{fill(block.headline, columns)}.\n{fill(block.text, columns)}\n")
         elif isinstance(block, Bullets):

@@ -1,6 +1,41 @@
-"""From `Results` to a document of blocks. Sections appear in the order in which they are imported here."""
+"""From `Results` to a document of blocks. A section needs nothing that is not named here."""
 
-from reporter.report import summary, slices, changes, classes, scores, residuals, trends, appendix  # noqa: F401, I001
-from reporter.report.document import SECTIONS, Document, compose
+from reporter.report.blocks import Block, Bullets, Figure, Heading, Markdown, Matrices, Paragraph, Table
+from reporter.report.cells import GUIDE, INK, OTHER, Cell, Style, count_cell
+from reporter.report.charts import Axis, Chart, Density, Line, day, extent, guide, steps
+from reporter.report.document import Document, compose, headline, section_titles
+from reporter.report.presentation import Presentation, Section, section
+from reporter.report.report import Report
 
-__all__ = ["SECTIONS", "Document", "compose"]
+__all__ = [
+    "GUIDE",
+    "INK",
+    "OTHER",
+    "Axis",
+    "Block",
+    "Bullets",
+    "Cell",
+    "Chart",
+    "Density",
+    "Document",
+    "Figure",
+    "Heading",
+    "Line",
+    "Markdown",
+    "Matrices",
+    "Paragraph",
+    "Presentation",
+    "Report",
+    "Section",
+    "Style",
+    "Table",
+    "compose",
+    "count_cell",
+    "day",
+    "extent",
+    "guide",
+    "headline",
+    "section",
+    "section_titles",
+    "steps",
+]

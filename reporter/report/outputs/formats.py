@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reporter.core.text import did_you_mean, quote
 from reporter.errors import InputError
+from reporter.report import Presentation, compose
 from reporter.results import Results
 
 FILES = {
@@ -34,17 +35,18 @@ class Rendered:
     warnings: list[str]  # about characters that no font has
 
 
-def render(results: Results, formats: Sequence[str], templates: Path | None = None) -> Rendered:
-    from reporter.report import compose
+def render(
+    results: Results, presentation: Presentation, formats: Sequence[str], templates: Path | None = None
+) -> Rendered:
     from reporter.report.outputs import exports, html, markdown, pdf
 
-    page = cache(lambda: html.render_html(compose(results), templates))
+    page = cache(lambda: html.render_html(compose(results, presentation), templates))
     paper = cache(lambda: pdf.render_pdf(page()))
     renderers: dict[str, Callable[[], str | bytes]] = {
         "html": page,
         "pdf": lambda: paper().data,
         "json": results.to_json,
-        "md": lambda: markdown.render_markdown(results),
+        "md": lambda: markdown.render_markdown(results, presentation),
         "csv": lambda: exports.render_csv(results),
         "junit": lambda: exports.render_junit(results),
     }

@@ -15,7 +15,7 @@ from reporter.core.text import printable
 from reporter.errors import InputError
 from reporter.report import Document
 from reporter.report.blocks import Figure
-from reporter.report.view import BASELINE, ONLY, OTHER, STYLES
+from reporter.report.cells import BASELINE, CHALLENGERS, ONLY, OTHER, SIGNS
 
 # In a checkout the templates are beside the package, and once installed inside it.
 _inside = Path(str(files("reporter"))) / "templates"
@@ -68,7 +68,12 @@ def environment(overrides: Path | None = None) -> Environment:
     )
     env.filters |= {"markdown": _markdown, "breakable": _breakable, "kind": lambda block: type(block).__name__.lower()}
     digest = base64.b64encode(hashlib.sha256(_asset("sort.js").encode()).digest()).decode()
-    env.globals |= {"asset": _asset, "script_hash": digest, "styles": (BASELINE, ONLY, OTHER, *STYLES)}
+    env.globals |= {
+        "asset": _asset,
+        "script_hash": digest,
+        "styles": (BASELINE, ONLY, OTHER, *CHALLENGERS),
+        "signs": SIGNS,
+    }
     return env
 
 
@@ -105,6 +110,9 @@ def _draw(document: Document) -> dict[int, str]:
     ]
     if not charts:
         return {}
-    from reporter.report.outputs.svg import draw
+    from reporter.report.drawing import as_svg
 
-    return {id(chart): Markup(data_uri("image/svg+xml", svg)) for chart, svg in zip(charts, draw(charts), strict=True)}
+    return {
+        id(chart): Markup(data_uri("image/svg+xml", svg.encode()))
+        for chart, svg in zip(charts, as_svg(charts), strict=True)
+    }

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reporter.core.text import printable
-from reporter.report import compose
-from reporter.report.blocks import Block, Bullets, Cell, Paragraph, Table, Verdict
+from reporter.report import Presentation, compose
+from reporter.report.blocks import Block, Bullets, Paragraph, Table, Verdict
+from reporter.report.cells import SIGNS, Cell
 from reporter.results import Results
 
 MAX_CHARACTERS = 60_000
-MARKS = {"better": "▲ ", "worse": "▼ ", "pass": "✓ ", "fail": "✗ ", "unjudged": "? ", "": ""}
+MARKS = {"": ""} | {mark: f"{sign} " for mark, sign in SIGNS.items()}
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u200b", "#": "\\#\u200b"}
 
 
@@ -19,11 +20,12 @@ def escape(text: str) -> str:
     return re.sub(special, lambda match: ENTITIES.get(match[0], "\\" + match[0]), " ".join(printable(text).split()))
 
 
-def render_markdown(results: Results) -> str:
-    document = compose(results, ("summary", "comparison", "gates", "findings"))
-    pieces = [f"## {escape(results.title)}", escape(document.subtitle)]
+def render_markdown(results: Results, presentation: Presentation) -> str:
+    document = compose(results, presentation, ("summary", "comparison", "gates", "findings"))
+    pieces = ["<!-- generator: reporter -->", f"## {escape(results.title)}", escape(document.subtitle)]
     for section in document.sections:
-        pieces += [f"### {section.title}"] * (section.id != "summary")
+        if section.id != "summary":
+            pieces.append(f"### {section.title}")
         pieces += [text for block in section.blocks for text in _write(block)]
     while len(page := "\n\n".join(filter(None, pieces)) + "\n") > MAX_CHARACTERS:
         pieces[-2:] = ["The rest is in the report."]
@@ -46,6 +48,6 @@ def _write(block: Block) -> Iterator[str]:
 def _row(cells: Sequence[Cell]) -> str:
     def write(cell: Cell) -> str:
         text = f"**{escape(cell.text)}**" if cell.strong else escape(cell.text)
-        return MARKS[cell.mark] + text + f" ({escape(cell.below)})" * bool(cell.below)
+        return MARKS[cell.mark] + (f"{text} ({escape(cell.below)})" if cell.below else text)
 
     return f"| {' | '.join(map(write, cells))} |"

@@ -2,13 +2,13 @@
 
 from reporter.core.text import count, group_name, listing, p_value, shorten
 from reporter.report.blocks import Tone, Verdict
-from reporter.report.view import View
+from reporter.report.report import Report
 from reporter.results.rows import Comparison, Status
 
 
-def verdict(view: View) -> Verdict:
-    results, leader = view.results, view.leader
-    headline, text, tone = _compared(view) if view.several else _alone(view)
+def verdict(report: Report) -> Verdict:
+    results, leader = report.results, report.leader
+    headline, text, tone = _compared(report) if report.several else _alone(report)
     own = [gate["status"] for gate in results.gates if gate["model"] == leader]
     others = [gate for gate in results.gates if gate["model"] != leader and gate["status"] != "passed"]
     held = all(status == "passed" for status in own)
@@ -29,7 +29,7 @@ def verdict(view: View) -> Verdict:
     ]
     if regressions:
         more = f" and {count(len(regressions) - 1, 'other group')}" * (len(regressions) > 1)
-        text += f" {shorten(leader)} is worse than {shorten(view.baseline)} in {group_name(regressions[0])}{more}."
+        text += f" {shorten(leader)} is worse than {shorten(report.baseline)} in {group_name(regressions[0])}{more}."
     if not held or (others and not own):
         tone = "bad"
     elif regressions or others:
@@ -44,37 +44,37 @@ def _shortfall(statuses: list[Status]) -> str:
     return f"{verb} {sum(own == status for own in statuses)} of {len(statuses)} gates"
 
 
-def _alone(view: View) -> tuple[str, str, Tone]:
-    name, digits = shorten(view.leader), view.digits(view.primary)
-    value, low, high = view.estimate(view.leader, view.primary)
+def _alone(report: Report) -> tuple[str, str, Tone]:
+    name, digits = shorten(report.leader), report.digits(report.primary)
+    value, low, high = report.estimate(report.leader, report.primary)
     if value is None:
-        return _undefined(view)
-    text = f"With {view.level} confidence, its true value on rows like these is {digits.span(low, high)}."
-    headline = f"{name} scores {digits(value)} on {view.term(view.primary)}"
+        return _undefined(report)
+    text = f"With {report.level} confidence, its true value on rows like these is {digits.span(low, high)}."
+    headline = f"{name} scores {digits(value)} on {report.term(report.primary)}"
     return (
         headline,
         text if low is not None else "This test set cannot say how precise that is.",
-        "good" if view.results.gates else "neutral",
+        "good" if report.results.gates else "neutral",
     )
 
 
-def _undefined(view: View) -> tuple[str, str, Tone]:
-    row = view.results.metric(view.leader, view.primary)
+def _undefined(report: Report) -> tuple[str, str, Tone]:
+    row = report.results.metric(report.leader, report.primary)
     return (
-        f"{view.title(view.primary)} is undefined on this test set",
+        f"{report.title(report.primary)} is undefined on this test set",
         f"Here {row and row['reason']}. The other metrics still apply.",
         "neutral",
     )
 
 
-def _compared(view: View) -> tuple[str, str, Tone]:
-    results, metric = view.results, view.term(view.primary)
-    if results.value(view.leader, view.primary) is None:
-        return _undefined(view)
-    leader, baseline = shorten(view.leader), shorten(view.baseline)
-    rival = view.challengers[0]
-    row = results.comparison(rival, view.primary)
-    ties = [shorten(model) for model in results.tied_with_leader if model not in (rival, view.baseline)]
+def _compared(report: Report) -> tuple[str, str, Tone]:
+    results, metric = report.results, report.term(report.primary)
+    if results.value(report.leader, report.primary) is None:
+        return _undefined(report)
+    leader, baseline = shorten(report.leader), shorten(report.baseline)
+    rival = report.challengers[0]
+    row = results.comparison(rival, report.primary)
+    ties = [shorten(model) for model in results.tied_with_leader if model not in (rival, report.baseline)]
     also = (
         f" {listing(ties, 3)} cannot be told from {leader}{' either' * bool(row and row['verdict'] == 'unclear')}."
         * bool(ties)
@@ -91,10 +91,10 @@ def _compared(view: View) -> tuple[str, str, Tone]:
             if row["difference"]
             else f"{shorten(rival)} matches {baseline} on {metric}"
         )
-        return f"{first}, in a comparison that could not be tested", _unclear(view, rival, row) + also, "neutral"
+        return f"{first}, in a comparison that could not be tested", _unclear(report, rival, row) + also, "neutral"
     if row["verdict"] == "unclear":
         nobody = not any(
-            (r := results.comparison(model, view.primary)) and r["verdict"] == "better" for model in results.ranking
+            (r := results.comparison(model, report.primary)) and r["verdict"] == "better" for model in results.ranking
         )
         headline = (
             f"No model is clearly better than {baseline} on {metric}"
@@ -103,35 +103,37 @@ def _compared(view: View) -> tuple[str, str, Tone]:
         )
         if len(results.models) == 2:
             headline = f"This test set cannot tell {shorten(rival)} from {baseline} on {metric}"
-        return headline, _unclear(view, rival, row) + also, "neutral"
-    if view.leader == view.baseline:
+        return headline, _unclear(report, rival, row) + also, "neutral"
+    if report.leader == report.baseline:
         return (
             f"{baseline}, the baseline, stays ahead on {metric}",
-            f"{shorten(rival)} trails it by {_gap(view, row)}.{also}",
+            f"{shorten(rival)} trails it by {_gap(report, row)}.{also}",
             "neutral",
         )
     alone = len(results.behind_leader) == len(results.models) - 1 > 1
     headline = f"{leader} is the best model on {metric}" if alone else f"{leader} beats {baseline} on {metric}"
     rest = " Its lead over every other model is also beyond chance." if alone else ""
-    return headline, f"It is ahead of {baseline} by {_gap(view, row)}.{also}{rest}", "good"
+    return headline, f"It is ahead of {baseline} by {_gap(report, row)}.{also}{rest}", "good"
 
 
-def _gap(view: View, row: Comparison) -> str:
+def _gap(report: Report, row: Comparison) -> str:
     """The size of a difference, with its interval turned the same way."""
-    digits, difference = view.change_digits(row), row["difference"] or 0
-    if view.results.catalogue[view.primary]["better"] == "zero":
-        own, other = (abs(view.results.value(model, view.primary) or 0) for model in (row["model"], view.baseline))
+    digits, difference = report.change_digits(row), row["difference"] or 0
+    if report.results.catalogue[report.primary]["better"] == "zero":
+        own, other = (
+            abs(report.results.value(model, report.primary) or 0) for model in (row["model"], report.baseline)
+        )
         return f"{digits(abs(own - other))} in distance from 0"
     if row["low"] is None or row["high"] is None:
         return digits(abs(difference))
     low, high = (row["low"], row["high"]) if difference >= 0 else (-row["high"], -row["low"])
-    return f"{digits(abs(difference))} ({view.level} interval {digits.span(low, high)})"
+    return f"{digits(abs(difference))} ({report.level} interval {digits.span(low, high)})"
 
 
-def _unclear(view: View, rival: str, row: Comparison) -> str:
+def _unclear(report: Report, rival: str, row: Comparison) -> str:
     name = shorten(rival)
     text = (
-        f"{name} {'leads' if rival == view.leader else 'trails'} by {_gap(view, row)}"
+        f"{name} {'leads' if rival == report.leader else 'trails'} by {_gap(report, row)}"
         if row["difference"]
         else f"{name} scores the same"
     )
@@ -139,12 +141,12 @@ def _unclear(view: View, rival: str, row: Comparison) -> str:
         return f"{text}, which was not tested: {row['reason']}."
     if row["difference"]:
         text += (
-            f", which could be chance ({'adjusted ' * (len(view.results.models) > 2)}p "
+            f", which could be chance ({'adjusted ' * (len(report.results.models) > 2)}p "
             f"{'= ' * (row['p_adjusted'] >= 0.001)}{p_value(row['p_adjusted'])})"
         )
     if row["detectable"]:
         text += (
-            f". This test set would reliably show only a difference of {view.change_digits(row)(row['detectable'])} "
+            f". This test set would reliably show only a difference of {report.change_digits(row)(row['detectable'])} "
             "or more"
         )
     return f"{text}."

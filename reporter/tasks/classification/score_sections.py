@@ -3,9 +3,21 @@
 from collections.abc import Iterator
 
 from reporter.core.text import Digits, listing, percent, plain, shorten
-from reporter.report.blocks import Axis, Block, Cell, Chart, Figure, Line, Paragraph, Style, Table
-from reporter.report.document import section
-from reporter.report.view import View, extent, guide, steps
+from reporter.report import (
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Figure,
+    Line,
+    Paragraph,
+    Report,
+    Style,
+    Table,
+    extent,
+    guide,
+    steps,
+)
 from reporter.results.rows import Series
 
 UNIT = (-0.02, 1.02)
@@ -13,30 +25,30 @@ DIAGONAL = guide([0, 1], [0, 1])
 NEGATIVE = Style("negative", "#8b94a1")
 
 
-def _points(view: View, models: list[str], xs: list[float | None], y: str) -> list[Line]:
+def _points(report: Report, models: list[str], xs: list[float | None], y: str) -> list[Line]:
     """Where each model stands at its own threshold."""
     return [
-        Line([x], [view.results.value(model, y)], view.style(model), markers=True, width=2)
+        Line([x], [report.results.value(model, y)], report.style(model), markers=True, width=2)
         for model, x in zip(models, xs, strict=True)
     ]
 
 
-@section("Ranking and calibration")
-def ranking(view: View) -> Iterator[Block]:
-    results, charts, sentences = view.results, [], []
+def ranking(report: Report) -> Iterator[Block]:
+    results, charts, sentences = report.results, [], []
     binary = results.task == "binary"
-    if models := list(view.having("fpr")):
+    if models := list(report.having("fpr")):
         kind = "" if binary else "_macro"
         roc = [
             DIAGONAL,
-            *view.lines("fpr", "recall"),
-            *_points(view, models, [results.value(m, "fpr") for m in models], "recall"),
+            *report.lines("fpr", "recall"),
+            *_points(report, models, [results.value(m, "fpr") for m in models], "recall"),
         ]
         prevalence = [item["share"] for item in results.classes if item["label"] == results.positive]
-        pr = [guide([0, 1], prevalence * 2)] * binary + view.lines("recall", "precision")
-        pr += _points(view, models, [results.value(model, f"recall{kind}") for model in models], f"precision{kind}")
+        pr = [guide([0, 1], prevalence * 2)] * binary + report.lines("recall", "precision")
+        pr += _points(report, models, [results.value(model, f"recall{kind}") for model in models], f"precision{kind}")
         charts += [
             Chart(
+                "roc",
                 "ROC curves: recall against the false positive rate",
                 Axis("False positive rate", UNIT),
                 Axis("Recall", UNIT),
@@ -44,6 +56,7 @@ def ranking(view: View) -> Iterator[Block]:
                 title=Cell("ROC"),
             ),
             Chart(
+                "precision-recall",
                 "Precision against recall",
                 Axis("Recall", UNIT),
                 Axis("Precision", UNIT),
@@ -57,12 +70,12 @@ def ranking(view: View) -> Iterator[Block]:
             + " The curves average the classes, each against the rest."
             * (not binary)
         )
-    if calibrated := view.having("calibration_stated"):
+    if calibrated := report.having("calibration_stated"):
         lines = [
             Line(
                 s["calibration_stated"],
                 s["calibration_observed"],
-                view.style(m),
+                report.style(m),
                 s["calibration_low"],
                 s["calibration_high"],
                 markers=True,
@@ -73,6 +86,7 @@ def ranking(view: View) -> Iterator[Block]:
         label = "Predicted probability" if binary else "Probability of top class"
         charts.append(
             Chart(
+                "calibration",
                 "Observed share against predicted probability",
                 Axis(label, top),
                 Axis("Observed share", top),
@@ -80,34 +94,38 @@ def ranking(view: View) -> Iterator[Block]:
                 title=Cell("Calibration"),
             )
         )
-        sentences.append(f"A calibrated model follows the diagonal, within its {view.level} band.")
+        sentences.append(f"A calibrated model follows the diagonal, within its {report.level} band.")
     if charts:
-        shown = [model for model in view.featured if model in models or model in calibrated]
-        yield Figure(" ".join(sentences) + view.left_out(view.featured), charts, view.legend(shown))
+        shown = [model for model in report.featured if model in models or model in calibrated]
+        yield Figure(
+            " ".join(sentences) + report.left_out(report.featured),
+            charts,
+            report.legend(shown),
+            ["ece"] if calibrated else [],
+        )
     if calibrated:
         errors = (
             f"{Digits(-3)(results.value(m, 'ece'))} for {shorten(m, 40)} ({Digits(-3)(s['calibration_chance'][0])})"
             for m, s in calibrated.items()
         )
         yield Paragraph(
-            f"{view.title('ece')}, and in brackets what a calibrated model would score by chance: {listing(errors)}."
+            f"{report.title('ece')}, and in brackets what a calibrated model would score by chance: {listing(errors)}."
         )
 
 
-@section("Scores and thresholds")
-def thresholds(view: View) -> Iterator[Block]:
-    results, having = view.results, view.having("at_threshold")
+def thresholds(report: Report) -> Iterator[Block]:
+    results, having = report.results, report.having("at_threshold")
     if not having:
         return
-    models, positive = list(having), view.label(results.positive or "")
-    few = [model for model in view.few(3) if model in having]
+    models, positive = list(having), report.label(results.positive or "")
+    few = [model for model in report.few(3) if model in having]
     top = extent([[0], *(having[model][key] for model in few for key in ("score_positive", "score_negative"))])[1]
     yield Figure(
         f"How the scores of “{positive}” rows (dark or in colour) and of the others (light grey) are spread. "
         "The less they overlap, the better. "
         + "The dotted line is the threshold."
         * any(having[model]["threshold"][0] is not None for model in few),
-        [_distribution(view, model, having[model], top) for model in few],
+        [_distribution(report, model, having[model], top) for model in few],
     )
     shared = all(series["score_edges"][0] == 0 and series["score_edges"][-1] == 1 for series in having.values())
     x, axis = (
@@ -116,38 +134,44 @@ def thresholds(view: View) -> Iterator[Block]:
     own = [series["threshold"][0] if shared else None for series in having.values()]
     charts = [
         Chart(
+            f"threshold-{metric}",
             f"{title} at each threshold",
             axis,
             Axis(title, UNIT),
-            view.lines(x, f"at_{metric}") + _points(view, models, own, metric),
+            report.lines(x, f"at_{metric}") + _points(report, models, own, metric),
         )
         for metric, title in (("precision", "Precision"), ("recall", "Recall"), ("f1", "F1"))
     ]
     yield Figure(
-        "What each threshold would give. Flagging fewer rows trades recall for precision.", charts, view.legend(models)
+        "What each threshold would give. Flagging fewer rows trades recall for precision.",
+        charts,
+        report.legend(models),
     )
     gain = Chart(
+        "gain",
         "Positives found against rows flagged",
         Axis("Share of rows flagged", UNIT),
         Axis("Share of positives found", UNIT),
-        [DIAGONAL, *view.lines("flagged", "recall")],
+        [DIAGONAL, *report.lines("flagged", "recall")],
         title=Cell("Gain"),
     )
     purity = Chart(
+        "top-precision",
         "Precision against rows flagged",
         gain.x,
         Axis("Precision", UNIT),
-        view.lines("flagged", "precision"),
+        report.lines("flagged", "precision"),
         title=Cell("Precision at the top"),
     )
     caption, charts = (
         "Working down from the highest score: how soon the positives are found, and how pure the flagged rows are.",
         [gain, purity],
     )
-    if costed := view.having("at_cost"):
-        lines = view.lines(x, "at_cost") + _points(view, models, own, "cost")
+    if costed := report.having("at_cost"):
+        lines = report.lines(x, "at_cost") + _points(report, models, own, "cost")
         charts.append(
             Chart(
+                "cost",
                 "Cost per row at each threshold",
                 axis,
                 Axis("Cost per row", extent([[0], *(line.y for line in lines)])),
@@ -158,17 +182,17 @@ def thresholds(view: View) -> Iterator[Block]:
         caption += (
             " The cheapest threshold is picked on this test set, so its cost is optimistic: confirm it on other rows."
         )
-    yield Figure(caption, charts, view.legend(models))
+    yield Figure(caption, charts, report.legend(models))
     head = [Cell(f"Top {percent(share or 0)}", number=True) for share in having[models[0]]["top_share"]]
     rows = [
-        [view.name(m, length=60), *(Cell(f"{share or 0:.1%}", number=True) for share in s["top_recall"])]
+        [report.name(m, length=60), *(Cell(f"{share or 0:.1%}", number=True) for share in s["top_recall"])]
         for m, s in having.items()
     ]
     for row, series in zip(rows, costed.values(), strict=False):
         threshold, cost = series["cheapest"]
         row.append(
             Cell(
-                view.digits("cost")(cost),
+                report.digits("cost")(cost),
                 "flagging nothing" if threshold is None else f"from {plain(threshold, 4)}",
                 number=True,
             )
@@ -176,18 +200,19 @@ def thresholds(view: View) -> Iterator[Block]:
     yield Table([Cell("Positives found in the"), *head, *[Cell("Lowest cost", number=True)] * bool(costed)], rows)
 
 
-def _distribution(view: View, model: str, series: dict[str, Series], top: float) -> Chart:
+def _distribution(report: Report, model: str, series: dict[str, Series], top: float) -> Chart:
     edges = series["score_edges"]
-    own = Style("positive", view.style(model).colour if model != view.baseline or not view.several else "#1b2430")
+    own = Style("positive", report.style(model).colour if model != report.baseline or not report.several else "#1b2430")
     lines = [
         steps(edges, series["score_negative"], NEGATIVE, filled=True),
         steps(edges, series["score_positive"], own, filled=True),
     ]
     lines.append(Line(series["threshold"] * 2, [0, top], Style("threshold", "#1b2430", (2, 2)), width=0.7))
     return Chart(
+        "scores",
         "The scores of positive and of negative rows",
         Axis("Score", extent([edges], 0.02)),
         Axis("Share of the class", (0, top)),
         lines,
-        title=view.name(model, length=60),
+        title=report.name(model, length=60),
     )

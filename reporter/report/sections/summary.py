@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from reporter.core.direction import badness
 from reporter.core.text import count, listing, p_value
-from reporter.report.blocks import Block, Bullets, Cell, Markdown, Paragraph, Table
-from reporter.report.document import section
-from reporter.report.verdict import verdict
-from reporter.report.view import View, mark
+from reporter.report.blocks import Block, Bullets, Markdown, Paragraph, Table
+from reporter.report.cells import Cell
+from reporter.report.report import Report, mark
+from reporter.report.sections.verdict import verdict
 from reporter.results.rows import Comparison
 
 MAX_DIFFERENCES = 6
@@ -23,46 +23,45 @@ STATUS = {
 }
 
 
-@section("Summary")
-def summary(view: View) -> Iterator[Block]:
-    results = view.results
-    yield verdict(view)
+def summary(report: Report) -> Iterator[Block]:
+    results = report.results
+    yield verdict(report)
     if results.description:
         yield Markdown(results.description)
     everyone = [
         row
         for model in results.ranking
-        if (row := results.comparison(model, view.primary)) and row["difference"] is not None
+        if (row := results.comparison(model, report.primary)) and row["difference"] is not None
     ]
     if not (rows := everyone[:MAX_DIFFERENCES]):
         return
-    bars = view.bars([{row["model"]: view.difference(row["model"])} for row in rows], 0)
+    bars = report.bars([{row["model"]: report.difference(row["model"])} for row in rows], 0)
     side = {"higher": "right is better", "lower": "left is better", "zero": "nearer to 0 is better"}[
-        results.catalogue[view.primary]["better"]
+        results.catalogue[report.primary]["better"]
     ]
     yield Table(
         [
             Cell("Against the baseline"),
-            Cell(f"Change in {view.term(view.primary)}; {side}"),
+            Cell(f"Change in {report.term(report.primary)}; {side}"),
             Cell("Change", number=True),
             Cell("Verdict", number=True),
         ],
         [
-            [view.name(row["model"]), bar, replace(view.change(row), mark=""), _verdict_cell(view, row)]
+            [report.name(row["model"]), bar, replace(report.change(row), mark=""), _verdict_cell(report, row)]
             for row, bar in zip(rows, bars, strict=True)
         ],
         f"The first {len(rows)} of {len(everyone)}. " * (len(everyone) > len(rows))
-        + adjustment_note(view, rows)
+        + adjustment_note(report, rows)
         + _untested_note(rows),
         kind="forest",
     )
 
 
-def _verdict_cell(view: View, row: Comparison) -> Cell:
+def _verdict_cell(report: Report, row: Comparison) -> Cell:
     below = "" if row["p_adjusted"] is None else f"p {p_value(row['p_adjusted'])}"
     if row["verdict"] == "unclear" and row["detectable"]:
-        below += f"; could detect {view.change_digits(row)(row['detectable'])}"
-    return Cell(row["verdict"], below, number=True, mark=row["verdict"] * (row["verdict"] in ("better", "worse")))
+        below += f"; could detect {report.change_digits(row)(row['detectable'])}"
+    return Cell(row["verdict"], below, number=True, mark=mark(row))
 
 
 def _untested_note(rows: Sequence[Comparison]) -> str:
@@ -70,10 +69,10 @@ def _untested_note(rows: Sequence[Comparison]) -> str:
     return "".join(f" Untested: {reason}." for reason in reasons)
 
 
-def adjustment_note(view: View, rows: Sequence[Comparison]) -> str:
+def adjustment_note(report: Report, rows: Sequence[Comparison]) -> str:
     """Explains an interval that excludes 0 beside an unclear verdict."""
     puzzling = [row for row in rows if row["verdict"] == "unclear" and (row["low"] or 0) * (row["high"] or 0) > 0]
-    if any((row["p_value"] or 1) < 1 - view.results.confidence for row in puzzling):
+    if any((row["p_value"] or 1) < 1 - report.results.confidence for row in puzzling):
         return (
             "An interval can exclude 0 while the verdict is unclear: each interval stands alone, but the verdict is "
             "adjusted for making several comparisons (Holm), of which one could stand out by luck."
@@ -81,40 +80,39 @@ def adjustment_note(view: View, rows: Sequence[Comparison]) -> str:
     return "An interval here excludes 0, but the stricter test behind the verdict does not." * bool(puzzling)
 
 
-@section("Comparison")
-def comparison(view: View) -> Iterator[Block]:
-    ranking = view.results.ranking
+def comparison(report: Report) -> Iterator[Block]:
+    ranking = report.results.ranking
     models = (
         ranking
         if len(ranking) <= MAX_MODELS
-        else [m for m in ranking if m in ranking[: MAX_MODELS - 4] or m == view.baseline]
+        else [m for m in ranking if m in ranking[: MAX_MODELS - 4] or m == report.baseline]
     )
     note = f"The leaders and the baseline; all {len(ranking)} models are ranked in the last part of the report. " * (
         len(models) < len(ranking)
     )
-    yield from comparison_tables(view, models, note + _comparison_note(view, models), intervals=True)
+    yield from comparison_tables(report, models, note + _comparison_note(report, models), intervals=True)
 
 
-def comparison_tables(view: View, models: Sequence[str], note: str, intervals: bool) -> Iterator[Table]:
-    results = view.results
+def comparison_tables(report: Report, models: Sequence[str], note: str, intervals: bool) -> Iterator[Table]:
+    results = report.results
     columns = []
     for metric in results.table_metrics:
         better = results.catalogue[metric]["better"]
         values = {m: badness(value, better) for m in results.ranking if (value := results.value(m, metric)) is not None}
         best = min(values.values()) if len(set(values.values())) > 1 else None
-        cells = [view.value(m, metric, strong=m in values and values[m] == best, interval=intervals) for m in models]
-        columns.append([view.heading(metric), *cells])
-        if metric == view.primary and view.several:
-            changes = (view.change(results.comparison(model, metric), interval=False) for model in models)
+        cells = [report.value(m, metric, strong=m in values and values[m] == best, interval=intervals) for m in models]
+        columns.append([report.heading(metric), *cells])
+        if metric == report.primary and report.several:
+            changes = (report.change(results.comparison(model, metric), interval=False) for model in models)
             columns.append([Cell("Change", number=True), *(replace(cell, mark="") for cell in changes)])
     names = [Cell("Model")]
     for model in models:
         tag = (
             "baseline"
-            if view.several and model == view.baseline
+            if report.several and model == report.baseline
             else "not surely behind" * (intervals and model in results.tied_with_leader)
         )
-        names.append(replace(view.name(model), below=tag))
+        names.append(replace(report.name(model), below=tag))
     parts = _fitting(columns, TABLE_CHARACTERS - min(max(len(cell.text) for cell in names), 40) // 4)
     for part in parts:
         head, *rows = zip(names, *part, strict=True)
@@ -134,12 +132,12 @@ def _fitting(columns: list[list[Cell]], room: int) -> list[list[list[Cell]]]:
     return [columns[at : at + size] for at in range(0, len(columns), size)]
 
 
-def _comparison_note(view: View, models: Sequence[str]) -> str:
-    results = view.results
-    note = f"Ranges are {view.level} intervals. They cover the luck of the test set, not that of training again."
-    if view.several:
+def _comparison_note(report: Report, models: Sequence[str]) -> str:
+    results = report.results
+    note = f"Ranges are {report.level} intervals. They cover the luck of the test set, not that of training again."
+    if report.several:
         note = (
-            f"Ranked by {view.term(view.primary)}, best values in bold. "
+            f"Ranked by {report.term(report.primary)}, best values in bold. "
             f"▲ better and ▼ worse than the baseline in a paired test. {note}"
         )
     reasons: dict[str, dict[str, None]] = {}
@@ -147,21 +145,19 @@ def _comparison_note(view: View, models: Sequence[str]) -> str:
         for row in (results.metric(model, metric) for model in models):
             if row and row["reason"]:
                 reason = f"n/a: {row['reason']}" if row["value"] is None else row["reason"]
-                reasons.setdefault(reason, {})[view.title(metric)] = None
+                reasons.setdefault(reason, {})[report.title(metric)] = None
     return " ".join([note, *(f"{listing(titles)}, {reason}." for reason, titles in reasons.items())])
 
 
-@section("Gates")
-def gates(view: View) -> Iterator[Block]:
-    everything = sorted(view.results.gates, key=lambda gate: list(STATUS).index(gate["status"]))
+def gates(report: Report) -> Iterator[Block]:
+    everything = sorted(report.results.gates, key=lambda gate: list(STATUS).index(gate["status"]))
     if not everything:
         return
-    view.mentioned.update(gate["metric"] for gate in everything)
     rows = [
         [
             STATUS[gate["status"]],
-            view.name(gate["model"], length=60),
-            Cell(gate["rule"]),
+            report.name(gate["model"], length=60),
+            Cell(gate["rule"], metric=gate["metric"]),
             Cell(gate["measured"]),
         ]
         for gate in everything[:MAX_GATES]
@@ -172,11 +168,10 @@ def gates(view: View) -> Iterator[Block]:
     yield Table([Cell("Result"), Cell("Model"), Cell("Rule"), Cell("Measured")], rows, note, kind="gates")
 
 
-@section("What to look at")
-def findings(view: View) -> Iterator[Block]:
+def findings(report: Report) -> Iterator[Block]:
     kinds: dict[str, list[tuple[str, str]]] = {}
-    results = view.results
-    worse = [model for model in results.ranking if mark(results.comparison(model, view.primary)) == "worse"]
+    results = report.results
+    worse = [model for model in results.ranking if mark(results.comparison(model, report.primary)) == "worse"]
     # That a model which is worse overall is also worse in groups is no news.
     news = [
         f

@@ -2,29 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 
-from reporter.report.blocks import Axis, Block, Chart, Figure, Line, Style
-from reporter.report.document import section
-from reporter.report.view import Estimate, View, extent
+from reporter.report.blocks import Block, Figure
+from reporter.report.cells import Style
+from reporter.report.charts import Axis, Chart, Line, extent
+from reporter.report.report import Estimate, Report
 
 MAX_RECORDS = 60
 CHANGED = Style("changed", "#8b94a1", (2, 2))
 
 
 def _trend(
-    view: View, axis: str, labels: Sequence[str], estimates: dict[str, list[Estimate]], breaks: Sequence[int] = ()
+    report: Report,
+    name: str,
+    axis: str,
+    labels: Sequence[str],
+    estimates: dict[str, list[Estimate]],
+    breaks: Sequence[int] = (),
 ) -> Chart:
     x = list(range(len(labels)))
     lines = []
     for model, points in reversed(estimates.items()):
         values, lows, highs = zip(*points, strict=True)
-        lines.append(Line(x, values, view.style(model), lows, highs, markers=True))
+        lines.append(Line(x, values, report.style(model), lows, highs, markers=True))
     limits = extent(point for points in estimates.values() for point in points)
     marks = [Line([at - 0.5] * 2, limits, CHANGED, width=0.7) for at in breaks]
     step = -(-len(labels) * (max(map(len, labels)) + 3) // 110)
     ticks = [(float(at), labels[at]) for at in x[::-step]]
-    title = view.results.catalogue[view.primary]["title"]
+    title = report.results.catalogue[report.primary]["title"]
     margin = max(0.5, step / 2)
     return Chart(
+        name,
         f"{title} by {axis.lower()}",
         Axis(axis, (-margin, len(labels) - 1 + margin), ticks),
         Axis(title if title.isascii() and len(title) < 24 else "Value", limits),
@@ -33,32 +40,33 @@ def _trend(
     )
 
 
-@section("Over time")
-def time(view: View) -> Iterator[Block]:
-    for item in (item for item in view.results.slices if item["kind"] == "time" and len(item["groups"]) > 1):
+def time(report: Report) -> Iterator[Block]:
+    for item in (
+        item for item in report.deciding(report.results.slices) if item["kind"] == "time" and len(item["groups"]) > 1
+    ):
         groups = [group["slice"] for group in item["groups"]]
         labels = [value.removeprefix("up to ") for group in groups for value in group.values()]
         estimates = {
-            model: [view.estimate(model, view.primary, None, group) for group in groups] for model in view.featured
+            model: [report.estimate(model, report.primary, None, group) for group in groups]
+            for model in report.featured
         }
         yield Figure(
-            f"{view.title(view.primary)} in {len(groups)} consecutive periods of the test set, with {view.level} "
+            f"{report.title(report.primary)} in {len(groups)} consecutive periods of the test set, with {report.level} "
             "intervals where a period can give one. A steady rise or fall suggests drift.",
-            [_trend(view, "End of period", labels, estimates)],
-            view.legend(view.featured),
+            [_trend(report, "time", "End of period", labels, estimates)],
+            report.legend(report.featured),
         )
 
 
-@section("History")
-def history(view: View) -> Iterator[Block]:
-    everything = view.results.history
+def history(report: Report) -> Iterator[Block]:
+    everything = report.results.history
     if not (records := everything[-MAX_RECORDS:]):
         return
     known = [
-        {m["model"]: (m["value"], m["low"], m["high"]) for m in record["metrics"] if m["metric"] == view.primary}
+        {m["model"]: (m["value"], m["low"], m["high"]) for m in record["metrics"] if m["metric"] == report.primary}
         for record in records
     ]
-    estimates = {model: [own.get(model, (None, None, None)) for own in known] for model in view.featured}
+    estimates = {model: [own.get(model, (None, None, None)) for own in known] for model in report.featured}
     breaks = [at for at in range(1, len(records)) if records[at]["fingerprint"] != records[at - 1]["fingerprint"]]
     days = [record["created"][:10] for record in records]
     labels = days if len(set(days)) == len(days) else [record["created"][:16].replace("T", " ") for record in records]
@@ -68,9 +76,9 @@ def history(view: View) -> Iterator[Block]:
         else "each distinct evaluation so far"
     )
     yield Figure(
-        f"{view.title(view.primary)} in {span}, with {view.level} intervals."
+        f"{report.title(report.primary)} in {span}, with {report.level} intervals."
         + " A dashed vertical line marks where the test set changed: values on its two sides come from different rows."
         * bool(breaks),
-        [_trend(view, "Evaluation", labels, estimates, breaks)],
-        view.legend(view.featured),
+        [_trend(report, "history", "Evaluation", labels, estimates, breaks)],
+        report.legend(report.featured),
     )

@@ -1,0 +1,173 @@
+"""Charts on a matplotlib Axes. The same code serves the page, the figure files and notebooks."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import axis, dates, ticker
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+from reporter.report.charts import Axis, Chart, Density, Line
+
+WIDTH, WIDE, HEIGHT = 164, 493, 150  # points
+LEFT, BOTTOM, RIGHT, TOP = 36, 27, 9, 9  # fixed margins, since measuring the labels would take a second draw
+MAX_DOTS = 150
+FRAME, TEXT = "#aab1bb", "#56606d"
+SETTINGS: Any = {
+    "font.size": 7,
+    "text.color": TEXT,
+    "text.parse_math": False,
+    "axes.labelcolor": TEXT,
+    "axes.edgecolor": FRAME,
+    "axes.linewidth": 0.6,
+    "axes.facecolor": "none",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titley": 1.0,
+    "axes.formatter.limits": (-3, 5),
+    "axes.formatter.offset_threshold": 3,
+    **{
+        f"{side}tick.{key}": value
+        for side in "xy"
+        for key, value in {"color": FRAME, "labelcolor": TEXT, "major.size": 2.5, "major.pad": 2}.items()
+    },
+    "svg.fonttype": "none",
+    "svg.hashsalt": "reporter",
+}
+PAGE_FONTS = "'Report Inter', Inter, 'Helvetica Neue', Arial, 'DejaVu Sans', sans-serif"
+_settings_lock = Lock()
+
+
+@contextmanager
+def own_settings() -> Iterator[None]:
+    """The same charts give the same bytes, whatever the user's settings. Those are global, so one thread at a time."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with _settings_lock, matplotlib.rc_context(defaults | SETTINGS):
+        yield
+
+
+def size_of(chart: Chart) -> tuple[float, float]:
+    return WIDE if chart.wide else WIDTH, chart.height or HEIGHT
+
+
+def blank_axes(width: float, height: float) -> Axes:
+    """On a figure of its own, of this size in points."""
+    figure = Figure((width / 72, height / 72), frameon=False)
+    inner_width, inner_height = width - LEFT - RIGHT, height - BOTTOM - TOP
+    axes = figure.add_axes((LEFT / width, BOTTOM / height, inner_width / width, inner_height / height))
+    axes.xaxis.set_label_coords(0.5, (10 - BOTTOM) / inner_height)
+    axes.yaxis.set_label_coords((9 - LEFT) / inner_width, 0.5)
+    return axes
+
+
+def as_svg(charts: Sequence[Chart]) -> list[str]:
+    """For the page, whose reader's fonts set the text. Axes are slow to make, so they are reused."""
+    warnings.filterwarnings("ignore", "Glyph .* missing from", module=__name__)
+    reusable: dict[object, Axes] = {}
+    pictures = []
+    with own_settings():
+        for chart in charts:
+            shape = (size_of(chart), chart.x.scale, chart.y.scale)
+            axes = reusable.pop(shape, None) or blank_axes(*size_of(chart))
+            draw(chart, axes)
+            pictures.append(_svg(axes))
+            if chart.draw is None:
+                for artist in [*axes.lines, *axes.collections, *axes.images]:
+                    artist.remove()
+                reusable[shape] = axes
+    return pictures
+
+
+def _svg(axes: Axes) -> str:
+    output = io.StringIO()
+    FigureCanvasSVG(axes.figure).print_svg(output, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    text = output.getvalue()
+    families = ", ".join(f"'{name}'" for name in matplotlib.rcParams["font.sans-serif"][:-1])
+    return " ".join(text[text.index("<svg") :].split()).replace(f"{families}, sans-serif", PAGE_FONTS)
+
+
+def draw(chart: Chart, axes: Axes) -> None:
+    axes.set(xscale="log" if chart.x.scale == "log" else "linear", xlim=chart.x.limits)
+    axes.set(yscale="log" if chart.y.scale == "log" else "linear", ylim=chart.y.limits)
+    _label(axes.xaxis, chart.x)
+    _label(axes.yaxis, chart.y)
+    if chart.density:
+        _density(axes, chart.density, chart)
+    for line in chart.lines:
+        _line(axes, line)
+    if chart.draw:
+        chart.draw(axes)
+
+
+def _label(side: axis.Axis, spec: Axis) -> None:
+    side.set_label_text(spec.label)
+    if spec.ticks:
+        side.set_major_locator(ticker.FixedLocator([at for at, _ in spec.ticks]))
+        side.set_major_formatter(ticker.FixedFormatter([text for _, text in spec.ticks]))
+    elif spec.scale == "date":
+        locator = dates.AutoDateLocator(minticks=2, maxticks=7)
+        side.set_major_locator(locator)
+        side.set_major_formatter(dates.ConciseDateFormatter(locator))
+    elif spec.scale == "log":
+        side.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if spec.limits[1] < 200 * spec.limits[0] else (1,)))
+        side.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    else:
+        side.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+        side.set_major_formatter(ticker.ScalarFormatter())
+    side.set_minor_locator(ticker.NullLocator())
+
+
+def _line(axes: Axes, line: Line) -> None:
+    style = line.style
+    x, y, low, high = (np.array(values, float) for values in (line.x, line.y, line.low, line.high))
+    if len(low):
+        _band(axes, line, x, low, high)
+    alone = len(x) == 1 or not line.joined
+    axes.plot(
+        x,
+        y,
+        color=style.colour,
+        linewidth=line.width,
+        linestyle="none" if alone else (0, style.dashes) if style.dashes else "solid",
+        solid_capstyle="butt",
+        marker=style.marker if line.markers or not line.joined else "none",
+        markersize=5.5 if alone else 2.8,
+        markeredgecolor="white",
+        markeredgewidth=0.6 if alone else 0,
+    )
+
+
+def _band(axes: Axes, line: Line, x: Any, low: Any, high: Any) -> None:
+    """A point with no neighbour to span a band with gets a bar."""
+    known = np.pad(np.isfinite(low + high), 1)
+    lone = known[1:-1] & ~(known[:-2] | known[2:]) if line.joined else known[1:-1]
+    if line.joined:
+        axes.fill_between(x, low, high, known[1:-1] & ~lone, color=line.style.colour, alpha=0.14, linewidth=0)
+    if lone.any():
+        axes.vlines(x[lone], low[lone], high[lone], color=line.style.colour, linewidth=1)
+
+
+def _density(axes: Axes, density: Density, chart: Chart) -> None:
+    """Cells shaded by the logarithm of their count, as one small picture. A few rows are dots instead."""
+    if sum(density.counts) <= MAX_DOTS:
+        x, y = (
+            np.interp(np.add(cells, 0.5), (0, density.size), side.limits)
+            for cells, side in ((density.x, chart.x), (density.y, chart.y))
+        )
+        axes.plot(x, y, "o", color=density.colour, markersize=3.4, markeredgecolor="white", markeredgewidth=0.4)
+        return
+    shade = np.zeros((density.size, density.size, 1))
+    floor = 0.7 if density.most <= 4 else 0.3
+    shade[density.y, density.x, 0] = floor + (1 - floor) * np.log(density.counts) / math.log(max(density.most, 2))
+    pixels = (255 - shade * (255 - 255 * np.array(to_rgb(density.colour)))).astype(np.uint8)
+    sharp = pixels.repeat(4, 0).repeat(4, 1)  # for viewers that blur a picture as they enlarge it
+    axes.imshow(sharp, origin="lower", extent=(*chart.x.limits, *chart.y.limits), aspect="auto", interpolation="none")

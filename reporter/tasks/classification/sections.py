@@ -1,0 +1,31 @@
+"""What the classification tasks add to a report."""
+
+from dataclasses import replace
+
+from reporter.core.text import count, percent
+from reporter.report import Presentation, Report, Section
+from reporter.tasks.classification import class_sections, score_sections
+
+
+def _classes(report: Report) -> str:
+    results = report.results
+    if results.positive is not None:
+        share = next(item["share"] for item in results.classes if item["label"] == results.positive)
+        return f"positive class “{report.label(results.positive)}” ({percent(share)})"
+    return count(len(results.classes), "class", "classes") if results.classes else "classification"
+
+
+SINGLE_LABEL = Presentation(
+    sections=[
+        Section("What changed", class_sections.changes),
+        Section("Confusion matrices", class_sections.confusion),
+        Section("Classes", class_sections.classes),
+        Section("Ranking and calibration", score_sections.ranking),
+        Section("Scores and thresholds", score_sections.thresholds),
+    ],
+    describe=_classes,
+    terms="TP: in the class and predicted as it. FP: predicted as it but not in it. "
+    "FN: in it but not predicted as it. TN: neither.",
+    worst_rows="predictions that are furthest from the truth",
+)
+MULTILABEL = replace(SINGLE_LABEL, describe=lambda report: f"{_classes(report)}, multilabel")
