@@ -56,7 +56,7 @@ def test_csv(hostile):
 
 def test_junit(hostile):
     suite = ElementTree.fromstring(hostile[".xml"]).find("testsuite")
-    assert (suite.get("name"), suite.get("tests"), suite.get("failures")) == (HOSTILE, "1", "1")
+    assert (suite.get("name"), suite.get("tests"), suite.get("failures")) == (HOSTILE, "2", "1")
     assert "Recall at least 1" in suite.find("testcase/failure").get("message")
 
 

@@ -1,11 +1,10 @@
-"""metrics.csv and junit.xml."""
+"""metrics.csv."""
 
 import csv
 import io
 import json
 import re
 from typing import Any
-from xml.etree import ElementTree
 
 from reporter.core.text import printable
 from reporter.results import Results
@@ -29,22 +28,3 @@ def _inert(value: Any) -> Any:
         return value
     runs = re.match(r"\s*[=+@＝＋－＠-]", value) and not re.fullmatch(r"-[\d.]+", value)
     return "'" * bool(runs) + printable(value)
-
-
-def render_junit(results: Results) -> str:
-    counts = {"tests": str(len(results.gates)), "failures": str(sum(not gate["passed"] for gate in results.gates))}
-    root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(root, "testsuite", counts, name=printable(results.title), errors="0")
-    for gate in results.gates:
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=printable(gate["model"]), name=printable(gate["rule"])
-        )
-        message = printable(gate["message"])
-        detail = (
-            ElementTree.SubElement(case, "system-out")
-            if gate["passed"]
-            else ElementTree.SubElement(case, "failure", message=message)
-        )
-        detail.text = message
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"

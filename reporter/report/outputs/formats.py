@@ -38,7 +38,7 @@ class Rendered:
 def render(
     results: Results, presentation: Presentation, formats: Sequence[str], templates: Path | None = None
 ) -> Rendered:
-    from reporter.report.outputs import exports, html, markdown, pdf
+    from reporter.report.outputs import exports, html, junit, markdown, pdf
 
     page = cache(lambda: html.render_html(compose(results, presentation), templates))
     paper = cache(lambda: pdf.render_pdf(page()))
@@ -48,7 +48,7 @@ def render(
         "json": results.to_json,
         "md": lambda: markdown.render_markdown(results, presentation),
         "csv": lambda: exports.render_csv(results),
-        "junit": lambda: exports.render_junit(results),
+        "junit": lambda: junit.render_junit(results),
     }
     contents = {FILES[name]: renderers[name]() for name in formats}
     files = {
