@@ -95,13 +95,22 @@ class Page:
         """That of the dot beside the model's name, which must be the same everywhere."""
         named = [e for e in self.root.iter() if re.fullmatch(rf"{re.escape(model)}( baseline)?", text_of(e))]
         dots = {classes_of(dot)[1] for element in named for dot in element if "dot" in classes_of(dot)}
-        return re.search(rf"\.{only(list(dots), model)} *{{[^}}]*?(#\w{{6}})", self.html)[1]
+        return self.colour_of_class(only(list(dots), model))
+
+    def colour_of_class(self, name):
+        return re.search(rf"\.{name}\b[^{{}}]*{{[^}}]*?(#\w{{6}})", self.html)[1]
 
 
 class Section:
     def __init__(self, element):
         self.element, self.text = element, text_of(element)
         self.tables = [Table(table) for table in element.iter("table")]
+
+    @property
+    def legend(self):
+        """Each name in the first legend, with the colour of its line."""
+        keys = with_class(self.element, "legend")[0]
+        return {text_of(key): key.find(".//path").get("stroke") for key in keys}
 
     def table(self, *headings):
         """The one table that has these column headings."""
@@ -135,6 +144,10 @@ class Cell:
     @property
     def value(self):
         return self.numbers[0]
+
+    @property
+    def lightness(self):
+        return numbers(self.element.get("style").replace(",", " "))[-1]
 
     def position(self, kind):
         """The left end and width, in percent of the cell, of each `dot`, `range` or `reference` drawn in it."""
@@ -204,9 +217,11 @@ class Chart:
                     self._marks.append(("area" if filled else "line", {style.get("fill"), style.get("stroke")}, points))
         elif tag == "image":
             pixels = imread(io.BytesIO(base64.b64decode(element.get(HREF).split(",")[1])))
-            rows, columns = np.nonzero((pixels[..., :3].min(2) < 0.95) & (pixels[..., -1] > 0.05))
+            ink = (1 - pixels[..., :3].mean(2)) * pixels[..., -1]
+            rows, columns = np.nonzero(ink > 0.03)
             step = [float(element.get("width")) / pixels.shape[1], float(element.get("height")) / pixels.shape[0]]
-            self._marks.append(("shade", set(), _transformed(at + (np.c_[columns, rows] + 0.5) * step, element)))
+            points = _transformed(at + (np.c_[columns, rows] + 0.5) * step, element)
+            self._marks += [("shade", set(), points), ("darkest", set(), points[ink[rows, columns] == ink.max()])]
         for child in element:
             self._walk(child, group)
 
@@ -215,7 +230,7 @@ class Chart:
         return np.column_stack([np.polyval(scale, points[:, k]) for k, scale in enumerate(self._scales)])
 
     def marks(self, kind, colour=None):
-        """Each `line`, `area`, `dot` or `shade`, as rows of x and y."""
+        """Each `line`, `area`, `dot` or `shade`, or the `darkest` part of a shade, as rows of x and y."""
         wanted = [mark for mark in self._marks if mark[0] == kind and (colour is None or to_hex(colour) in mark[1])]
         return [self.read(points) for _, _, points in wanted]
 

@@ -240,3 +240,41 @@ def test_the_other_class_can_be_the_positive_one():
     assert "positive class “no” (60%)" in page.subtitle
     assert [comparison(page, "new", metric).value for metric in ("Precision", "Recall")] == near([51 / 55, 51 / 60])
     assert re.match(r"9 FN", page["confusion"].under("new")["no", "(Predicted )?yes"].text)
+
+
+def test_the_legend_gives_each_model_its_colour(page, old, new):
+    assert page["ranking"].legend == page["thresholds"].legend == {"old": old, "new": new}
+
+
+def test_a_larger_share_of_the_class_is_shaded_darker(page):
+    assert page["confusion"].under("old")["yes", "(Predicted )?no"].lightness < (
+        page["confusion"].under("new")["yes", "(Predicted )?no"].lightness
+    )
+
+
+def test_what_a_calibrated_model_would_score_by_chance(page):
+    bins = ((26, 0.11), (29, 0.31), (15, 0.61), (30, 0.91))
+    expected = sum((2 / np.pi * rows * p * (1 - p)) ** 0.5 for rows, p in bins) / 100  # the mean of |normal noise|
+    assert f"for new ({expected:.3f})" in page["ranking"].text
+
+
+def test_the_files_are_listed_with_their_rows(page):
+    assert [cell.value for cell in page["inputs"].table("Rows").column("Rows")] == [100, 100]
+
+
+def test_scores_that_are_no_probabilities_are_charted_by_the_share_flagged():
+    points = {"data": MODELS["new"].assign(score=ROWS.new * 700), "scale": "rank"}
+    page = report({"new": points}, output={"sections": ["comparison", "thresholds"]})
+    chart = page["thresholds"].chart("Share of rows flagged", "F1")
+    assert chart.passes(page.colour("new"), (0.3, 60 / 70), (0.45, 72 / 85), (0.74, 80 / 114))
+
+
+def test_confusion_counts_are_sums_of_weights():
+    weighted = MODELS["new"].assign(w=np.where(ROWS.actual == "yes", 3, 1))
+    section = report({"new": weighted}, columns={"weight": "w"}, output={"sections": ["confusion"]})["confusion"]
+    assert [section.under("new")[actual, "(Predicted )?yes"].value for actual in ("yes", "no")] == [3 * 36, 9]
+
+
+def test_good_scores_under_a_bad_threshold_get_advice():
+    text = summary({"new": {"data": MODELS["new"], "threshold": 0.95}})
+    assert re.search("new is no better than always answering “no”.*another threshold may help", text)

@@ -121,3 +121,28 @@ def test_history_runs_from_the_first_build_to_this_one(work):
     assert chart.span(colour, dots[2, 0]) == approx(proportion_confint(120, 200, method="wilson"), abs=0.005)
     between = dots[1:, 0].mean()
     assert chart.passes(None, (between, 0.6), (between, 0.9))  # where the test set changed
+
+
+def test_with_one_model_groups_are_drawn_against_the_overall_value():
+    page = report({"old": SLICED["old"]}, primary_metric="accuracy", slices=["region"], output={"sections": ["slices"]})
+    bars = [page["slices"].tables[0][group, "Against overall"] for group in ("north", "south")]
+    north, south = (cell.position("dot")[0][0] - cell.position("reference")[0][0] for cell in bars)
+    assert north < 0
+    assert north / south == approx((0.5 - 195 / 310) / (0.9 - 195 / 310), abs=0.01)
+
+
+def test_of_many_groups_a_sure_regression_comes_first():
+    """The new model is right on 0.8 of the first shop's rows, where the old one always is; elsewhere on 0.6 to 0.3."""
+    old, new = (
+        [k for k in range(1500) if k % 100 < (first if k < 100 else rest)] for first, rest in ((100, 30), (80, 60))
+    )
+    shops = [f"s{k // 100}" for k in range(1500)]
+    frames = {name: frame.assign(shop=shops) for name, frame in right_on(1500, old=old, new=new).items()}
+    page = report(frames, primary_metric="accuracy", slices=["shop"], output={"sections": ["slices"]})
+    assert page["slices"].tables[0].names[0] == "s0"
+
+
+def test_a_model_that_is_worse_overall_is_no_news_in_a_group():
+    poor = right_on(310, poor=range(40))["poor"].assign(region=REGIONS)
+    text = summary({**SLICED, "poor": poor}, primary_metric="accuracy", slices=["region"])
+    assert re.findall(r"- \*\*(\w+) is worse than old in", text) == ["new"]

@@ -9,6 +9,7 @@ import re
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.stats import norm
 
 from tests.meaning.inputs import off_by
 from tests.meaning.page import numbers, report, summary
@@ -142,3 +143,20 @@ def test_nearest_to_zero_wins_on_mean_error():
     assert numbers(re.search("ahead of under by (.*) in distance from 0", text)[1]) == [4]
     assert re.findall(r"^\| (close|under|over)", text, re.MULTILINE) == ["close", "under", "over"]
     assert re.search(r"\| over \| ▼ −9", text)
+
+
+def test_darker_cells_hold_more_rows(large):
+    chart = large["residuals"].chart("Predicted", "Residual")
+    assert covers(chart.points("darkest"), [(x, 8) for x in LEVELS], (2, 0.4))
+
+
+def test_large_values_outliers_and_the_line_of_a_bell_curve():
+    errors = 1e6 * norm.ppf((np.arange(399) + 0.5) / 399)
+    frames = off_by(np.linspace(2e6, 9e6, 400) + 0.5, one=[*errors, 8e8])
+    page = report(frames, task="regression", examples=3, output={"sections": ["residuals", "examples"]})
+    chart = page["residuals"].chart("Normal quantile", "Residual")
+    assert re.search("10⁶|1e6|million", " ".join(text["text"] for text in chart.texts))
+    assert chart.passes(None, (-1, -1), (1, 1))
+    assert any(len(line) == 2 and line[:, 1] == approx(line[:, 0], abs=0.1) for line in chart.marks("line"))
+    assert re.search(r"Outliers, up to 0\.[23]%", page["residuals"].text)
+    assert page["examples"].under("one").rows[0][0].text == "row 400"

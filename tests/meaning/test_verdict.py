@@ -93,7 +93,11 @@ def test_differences_from_the_baseline_are_signed_and_judged():
         (0.75, False, ""),
         (0.6, False, "▼"),
     ]
+    assert [table[model, "Change"].value for model in ("best", "same", "poor")] == [0.15, 0.01, -0.15]
     assert "▲ better and ▼ worse than the baseline" in page["comparison"].text
+    for name, greener in (("better", True), ("pass", True), ("worse", False), ("fail", False)):
+        red, green, _ = bytes.fromhex(page.colour_of_class(name)[1:])
+        assert (green > red) == greener
     assert len({page.colour(model) for model in ("old", "poor", "same", "best")}) == 4
 
 
@@ -164,3 +168,21 @@ def test_settings_stand_under_their_model():
     table = page["models"].tables[0]
     assert [table["depth", model].value for model in ("old", "new")] == [3, 8]
     assert "loss = log" in page["models"].text
+
+
+def test_the_headline_counts_the_gates_that_fail():
+    gates = [{"metric": "accuracy", "min": limit} for limit in (0.7, 0.8, 0.95)]
+    text = summary(right_on(200, old=LOW, new=HIGH), gates=gates)
+    assert "fails 1 of 3 gates" in text
+    assert re.findall(r"\| (. (?:Pass|Fail))", text) == ["✗ Fail", "✓ Pass", "✓ Pass"]
+
+
+def test_the_p_value_shown_is_adjusted_for_the_number_of_models():
+    """15 rows fixed and 5 broken would be a sure gain, were it the only comparison."""
+    adjusted = approx(2 * binomtest(15, 20).pvalue, abs=0.001)
+    page = page_of(old=LOW, new=range(5, 135), other=CLOSE)
+    assert numbers(re.search(r"adjusted p .*?\)", page["summary"].text)[0])[0] == adjusted
+    table = page["summary"].table("Verdict")
+    assert table["new", "Verdict"].value == adjusted
+    assert table["new", "Change"].numbers[1] > 0
+    assert "An interval can exclude 0 while the verdict is unclear" in page["summary"].text
