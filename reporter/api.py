@@ -14,12 +14,14 @@ from reporter.config.project import Project, make_project, read_project
 from reporter.config.yaml_text import Document
 from reporter.errors import InputError
 from reporter.jobs import job
-from reporter.jobs.folder import publish, refuse_overwrite
-from reporter.report.outputs.formats import DEFAULT_FORMATS, FILES, parse_formats, render
+from reporter.jobs.backend import ignore_invalid_backend
+from reporter.jobs.failure import failure_shown
+from reporter.jobs.index import refresh_indexes
+from reporter.jobs.ownership import Inputs
+from reporter.report.outputs.formats import DEFAULT_FORMATS, FILES, Rendered, parse_formats, render
 from reporter.report.outputs.pdf import FontWarning
 from reporter.results.stored import read_results
 from reporter.tasks.custom import Loss
-from reporter.tasks.presentations import PRESENTATIONS
 
 __all__ = ["Loss", "Results", "build", "evaluate", "load"]
 PathLike = str | os.PathLike[str]
@@ -56,21 +58,17 @@ class Results(results.Results):
 
     def save(self, folder: PathLike, formats: str | Sequence[str] = DEFAULT_FORMATS) -> list[Path]:
         """Write the report, and return its files."""
-        rendered = render(self, PRESENTATIONS[self.task], parse_formats(formats), self.templates)
-        files = rendered.files
+        rendered = self._render(parse_formats(formats))
         for message in rendered.warnings:
             warnings.warn(message, FontWarning, stacklevel=2)
-        refuse_overwrite(Path(folder), files, self.sources)
-        publish(Path(folder), files)
-        return [Path(folder, name) for name in files]
+        job.write_files(Path(folder), rendered.files, Inputs(self.sources))
+        return [Path(folder, name) for name in rendered.files]
+
+    def _render(self, formats: Sequence[str]) -> Rendered:
+        return render(self, job.presentation_of(self), formats, self.templates)
 
     def _repr_html_(self) -> str:
-        page = html.escape(
-            render(self, PRESENTATIONS[self.task], ["html"], self.templates)
-            .files[FILES["html"]]
-            .decode()
-            .replace("<nav ", "<nav hidden ")
-        )
+        page = html.escape(self._render(["html"]).files[FILES["html"]].decode().replace("<nav ", "<nav hidden "))
         return (
             f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Report" '
             'style="width:100%;height:720px;border:0"></iframe>'
@@ -85,6 +83,7 @@ class Results(results.Results):
 
 def load(path: PathLike) -> Results:
     """Open a results.json."""
+    ignore_invalid_backend()
     data = Location(os.fspath(path), os.fspath(path)).read().tobytes()
     return Results(**read_results(data, os.fspath(path)).values_by_field())
 
@@ -102,15 +101,16 @@ def build(
 
     A failed gate raises nothing: see `Results.passed`. Bad input raises `InputError`.
     """
-    project = read_project(Path(path), settings, [loss.name for loss in losses])
-    task = job.Job.of(
-        project, Path(path), None if out is None else Path(out), formats, [loss.metric() for loss in losses]
-    )
-    built = task.run(force or "json" not in task.formats)
+    config, folder = Path(path), None if out is None else Path(out)
+    with failure_shown(config, folder, settings):
+        project = read_project(config, settings, [loss.name for loss in losses])
+        request = job.Job.of(project, config, folder, formats, [loss.metric() for loss in losses])
+        built = request.run(force or "json" not in request.formats)
+    refresh_indexes([built])
     for message in built.summary.warnings:
         warnings.warn(message, FontWarning, stacklevel=2)
-    found = Results(**built.results.values_by_field()) if built.results else load(task.folder / FILES["json"])
-    return found._made_from(project)
+    own = Results(**built.results.values_by_field()) if built.results else load(built.folder / FILES["json"])
+    return own._made_from(project)
 
 
 def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Results:
@@ -120,38 +120,43 @@ def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Resu
     anything with the Arrow interface. Beside `truth`, a plain array of predictions will do, and `truth` can be one too.
     For a model's own settings, give a mapping such as `{"data": frame, "threshold": 0.4}`.
     """
+    _refuse_writing_keys(config)
     frames: dict[str, Any] = {}
-
-    def entry(item: Any, name: str, role: str) -> dict[str, Any]:
-        settings = dict(item) if isinstance(item, Mapping) else {"data": item}
-        data = settings.pop("data", None)
-        if data is None and "path" not in settings:
-            raise InputError(
-                f"evaluate(): the mapping for {name} has no 'data' or 'path'. If it holds columns, make it a DataFrame."
-            )
-        if isinstance(data, str | os.PathLike):
-            return settings | {"path": data}
-        if data is not None:
-            settings["path"] = f"{settings.get('name', name)} (in memory)"
-            frames[settings["path"]] = _as_table(data, role)
-            settings |= {"name": settings.get("name", name)} if role != "actual" else {}
-        return settings
-
     if isinstance(models, Mapping):
-        entries = [entry(item, str(name), "predicted") | {"name": name} for name, item in models.items()]
+        entries = [_entry(item, str(name), "predicted", frames) | {"name": name} for name, item in models.items()]
+    elif isinstance(models, list | tuple) and len(models) != 1:
+        entries = [_entry(item, f"model {at + 1}", "predicted", frames) for at, item in enumerate(models)]
     else:
-        items = models if isinstance(models, list | tuple) else [models]
-        entries = [
-            entry(item, f"model {at + 1}" if len(items) > 1 else "model", "predicted") for at, item in enumerate(items)
-        ]
+        entries = [_entry(models[0] if isinstance(models, list | tuple) else models, "model", "predicted", frames)]
     if config.get("truth") is not None:
-        config["truth"] = entry(config["truth"], "truth", "actual")
-    for key in ("history", *(key for key in config.get("output") or {} if key in ("dir", "formats"))):
-        if config.get(key) or key != "history":
-            raise InputError(f"`{key}` is for `reporter.build`. `evaluate` writes nothing; call `save` on its results.")
+        config["truth"] = _entry(config["truth"], "truth", "actual", frames)
     document = Document("evaluate()", _as_typed({"models": entries, **config}))
     project = make_project(document, Path.cwd(), frames=frames, extra_metrics=[loss.name for loss in losses])
     return Results(**job.evaluate(project, [loss.metric() for loss in losses]).values_by_field())._made_from(project)
+
+
+def _refuse_writing_keys(config: Mapping[str, Any]) -> None:
+    output = config.get("output") or {}
+    for key, given in (("history", config.get("history")), ("dir", "dir" in output), ("formats", "formats" in output)):
+        if given:
+            raise InputError(f"`{key}` is for `reporter.build`. `evaluate` writes nothing; call `save` on its results.")
+
+
+def _entry(item: Any, name: str, role: str, frames: dict[str, Any]) -> dict[str, Any]:
+    """An argument as a config's entry for a file. A table goes into `frames`, under a path that stands for it."""
+    settings = dict(item) if isinstance(item, Mapping) else {"data": item}
+    data = settings.pop("data", None)
+    if data is None and "path" not in settings:
+        raise InputError(
+            f"evaluate(): the mapping for {name} has no 'data' or 'path'. If it holds columns, make it a DataFrame."
+        )
+    if data is None:
+        return settings
+    if isinstance(data, str | os.PathLike):
+        return settings | {"path": data}
+    path = f"{settings.get('name', name)} (in memory)"
+    frames[path] = _as_table(data, role)
+    return settings | {"path": path} if role == "actual" else {"name": name} | settings | {"path": path}
 
 
 def _as_table(data: Any, role: str) -> Any:

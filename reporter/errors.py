@@ -13,7 +13,7 @@ class InputError(ReporterError):
     exit_code = 2
 
 
-def describe(error: Exception) -> tuple[str, int]:
+def describe(error: BaseException) -> tuple[str, int]:
     """The message and the exit code for anything that stops a build."""
     if isinstance(error, ReporterError):
         return str(error), error.exit_code

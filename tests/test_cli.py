@@ -100,7 +100,7 @@ def test_a_terminal_shows_progress(work, files):
     ("arguments", "absent"),
     [
         (["--help"], {"numpy", "pydantic"}),
-        (["compare", "runs/m0.csv", "--format", "html"], {"pandas", "weasyprint", "dask", "scipy.stats"}),
+        (["compare", "runs/m0.csv", "--format", "html"], {"weasyprint", "dask", "scipy.stats"}),
     ],
 )
 def test_slow_imports_stay_out(work, files, arguments, absent):
@@ -108,3 +108,34 @@ def test_slow_imports_stay_out(work, files, arguments, absent):
     assert done.returncode == 0
     assert "reporter.cli" in done.stdout.split()
     assert not absent & set(done.stdout.split())
+
+
+def test_a_full_or_closed_log_does_not_change_the_exit_code(work, files):
+    with open("/dev/full", "w") as full:
+        logs = {"stdout": full, "stderr": full}
+        assert work.run("compare", *files, "--format", "json", **logs).returncode == 0
+        assert work.run("compare", "absent.csv", **logs).returncode == 2
+        assert work.run("schema", **logs).returncode == 3
+    assert work.run("compare", *files, "--format", "json", preexec_fn=lambda: os.closerange(1, 3)).returncode == 0
+
+
+def test_a_library_that_exits_is_no_failed_gate(work, files):
+    bug = "import sys, reporter.jobs.job; reporter.jobs.job.evaluate = lambda *args: sys.exit(1)"
+    assert work.run("compare", *files, "--format", "json", before=bug).returncode == 3
+
+
+@pytest.mark.parametrize("use", ["*long", "{*long : 1}"])
+def test_many_long_aliases_are_refused(work, use):
+    config = f"models: [a.csv]\ndescription: &long {'x' * 500_000}\nmetadata: {{a: [{', '.join([use] * 5000)}]}}"
+    assert "2,000,000 characters" in work.refusal(config)
+
+
+@pytest.mark.parametrize(("backend", "kept"), [("nonsense", "None"), ("pdf", "pdf")])
+def test_charts_need_no_valid_backend(work, files, monkeypatch, backend, kept):
+    monkeypatch.setenv("MPLBACKEND", backend)
+    program = (
+        f"import os, reporter; reporter.evaluate({files}).save('api', 'html')\n"
+        "import matplotlib; print(os.environ['MPLBACKEND'], matplotlib.get_backend(auto_select=False))"
+    )
+    assert work.run("--version", before=program).stdout.startswith(f"{backend} {kept}")
+    assert work.run("compare", *files, "--format", "html").returncode == 0

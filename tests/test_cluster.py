@@ -2,16 +2,18 @@
 
 import os
 import signal
+from dataclasses import make_dataclass
 
 import dask
 import distributed
 import numpy as np
 import pandas as pd
 import pytest
+from dask.sizeof import sizeof
 
 import reporter
 from reporter.core.parts import Engine
-from reporter.jobs.cluster import DaskEngine
+from reporter.jobs.cluster import DaskEngine, Sealed, _run
 from reporter.tasks.classification import ranking
 from tests import samples
 
@@ -98,6 +100,28 @@ def test_a_worker_killed_mid_run_changes_nothing(work, cluster, monkeypatch):
     monkeypatch.setattr(DaskEngine, "fetch", kill_once)
     assert_same(reporter.evaluate(models, engine=cluster.scheduler_address), reporter.evaluate(models))
     assert len(fetches) > 15
+
+
+def test_a_build_ends_when_its_last_worker_dies(work, monkeypatch):
+    models, fetch = write_parts(work, samples.sample("binary", 300)), DaskEngine.fetch
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://", "processes": False}
+    with dask.config.set({"reporter.worker-wait": 1}), distributed.LocalCluster(n_workers=1, **options) as cluster:
+
+        def fetch_then_kill(engine, handle):
+            value = fetch(engine, handle)
+            for worker in cluster.workers.values():
+                cluster.sync(worker.close)
+            return value
+
+        monkeypatch.setattr(DaskEngine, "fetch", fetch_then_kill)
+        with pytest.raises(reporter.ReporterError, match="lost its last worker"):
+            reporter.evaluate(models, engine=cluster.scheduler_address)
+
+
+def test_dask_knows_the_weight_of_any_record():
+    record = make_dataclass("Record", ["columns"])
+    result = _run(Sealed(lambda: (record({"a": [np.zeros(1000), np.zeros(500)]}),)))
+    assert sizeof(result) == 12_000
 
 
 def test_a_local_cluster_from_the_command_line(work):

@@ -64,7 +64,7 @@ def swap_a_digit(work, out):
     [
         swap_a_digit,
         lambda work, out: (out / "summary.md").unlink(),
-        lambda work, out: (out / "report.html").write_text("edited"),
+        lambda work, out: os.truncate(out / "report.html", 5000),
         lambda work, out: work.write("brand.css", "h1 { color: red }"),
         lambda work, out: work.write("own/report.html", '{% extends "base.html" %}{% block footer %}x{% endblock %}'),
         lambda work, out: shutil.copy(work.folder / "m1.csv", work.folder / "m2.csv"),
@@ -190,7 +190,7 @@ def test_one_failure_does_not_stop_a_batch(work, out):
     work.write("gated.yaml", CONFIG + "title: <b>G</b>\ngates: [{metric: f1, min: 1}]")
     done = work.run("build", ".")
     assert done.returncode == 2
-    assert "3 reports: 2 built and 1 not built; 1 with a failed gate." in done.stdout
+    assert "3 reports: 2 built and 1 not built; 1 with a failed or unjudged gate." in done.stdout
     index = (work.folder / "reports/index.html").read_text(encoding="utf-8")
     assert all(
         text in index

@@ -3,19 +3,23 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from reporter.core.text import did_you_mean, tidy
 from reporter.errors import InputError, ReporterError
 
+if TYPE_CHECKING:
+    from http.client import HTTPResponse
+
+T = TypeVar("T")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
@@ -32,6 +36,10 @@ class Location:
         return is_url(self.address)
 
     @property
+    def on_web(self) -> bool:
+        return self.address.lower().startswith(("http://", "https://"))
+
+    @property
     def plain_name(self) -> PurePosixPath:
         """The name without a compression suffix."""
         path = PurePosixPath(self.name)
@@ -40,35 +48,42 @@ class Location:
     def read(self) -> memoryview:
         """A copy, so that the hash and the numbers are of the same bytes even if a job rewrites the file."""
         with self.reaching():
+            if self.on_web:
+                return memoryview(self._get(lambda response: response.read()))
             if self.remote:
                 return memoryview(self.file_system().cat_file(self.address))
             with open(self.address, "rb") as file:  # NumPy's large arrays fill several times faster than bytes
                 return np.fromfile(file, np.uint8).data if file.seekable() else memoryview(file.read())
 
     def sha256(self) -> str:
-        with (
-            self.reaching(),
-            self.file_system().open(self.address) if self.remote else open(self.address, "rb") as file,
-        ):
-            digest = hashlib.sha256()
-            while block := file.read(1 << 20):
-                digest.update(block)
-            return digest.hexdigest()
+        if self.remote:
+            return hashlib.sha256(self.read()).hexdigest()
+        with self.reaching(), open(self.address, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def size(self) -> int:
         with self.reaching():
+            if self.on_web:
+                return int(self._get(lambda response: response.length) or 0)
             return int(self.file_system().size(self.address) or 0) if self.remote else os.path.getsize(self.address)
 
     def modified(self) -> float:
         with self.reaching():
             if not self.remote:
                 return os.path.getmtime(self.address)
-            info = self.file_system().info(self.address)
-        stamp = next((info[key] for key in ("LastModified", "Last-Modified", "mtime") if info.get(key)), None)
-        if stamp is None:
-            raise InputError(f"{self.name}: the server does not say when it changed. Remove `max_age`.")
-        stamp = parsedate_to_datetime(stamp) if isinstance(stamp, str) else stamp
-        return stamp.timestamp() if isinstance(stamp, datetime) else float(stamp)
+            info = (
+                self._get(lambda response: response.headers) if self.on_web else self.file_system().info(self.address)
+            )
+        when = next((info[key] for key in ("LastModified", "Last-Modified", "mtime") if info.get(key)), None)
+        with suppress(TypeError, ValueError):
+            when = parsedate_to_datetime(when) if isinstance(when, str) else when
+            return when.timestamp() if isinstance(when, datetime) else float(when)
+        raise InputError(f"{self.name}: the server does not say when it changed. Remove `max_age`.")
+
+    def _get(self, take: "Callable[[HTTPResponse], T]") -> T:
+        from reporter.config.web import get
+
+        return get(self.address, self.name, take)
 
     def file_system(self) -> Any:
         try:
@@ -76,7 +91,7 @@ class Location:
 
             return url_to_fs(self.address, use_listings_cache=False)[0]
         except ImportError:
-            raise ReporterError(f"{self.name}: URLs need the `remote` extra: pip install '.[remote]'") from None
+            raise ReporterError(f"{self.name}: a bucket needs the `remote` extra: pip install '.[remote]'") from None
         except ValueError:
             raise InputError(f"{self.name}: this kind of URL is unknown. Use s3://, gs:// or https://.") from None
 

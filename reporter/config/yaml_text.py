@@ -12,6 +12,7 @@ from reporter.errors import InputError
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
+MAX_CHARACTERS = 2 * MAX_BYTES  # with the aliases expanded
 
 Place = tuple[str | int, ...]
 
@@ -58,7 +59,10 @@ def parse(text: str, name: str) -> Document:
 def _check_depth(text: str, name: str) -> None:
     depth = 0
     for event in yaml.parse(text, yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_DEPTH:
             raise InputError(f"{name}: it nests deeper than the limit of {MAX_DEPTH} levels. Check the brackets.")
 
@@ -67,13 +71,15 @@ def _check_depth(text: str, name: str) -> None:
 class _Builder:
     document: Document
     values: int = 0
+    characters: int = 0
 
     def build(self, node: yaml.Node, place: Place) -> Any:
         self.values += 1
-        if self.values > MAX_VALUES or len(place) > MAX_DEPTH:
+        self.characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS or len(place) > MAX_DEPTH:
             raise InputError(
-                f"{self.document.name}: with its aliases expanded it passes the limit of {MAX_VALUES:,} values or "
-                f"{MAX_DEPTH} levels. Check for aliases that refer to each other."
+                f"{self.document.name}: with its aliases expanded it passes the limit of {MAX_VALUES:,} values, "
+                f"{MAX_CHARACTERS:,} characters or {MAX_DEPTH} levels. Check for aliases that are used many times."
             )
         self.document.lines.setdefault(place, node.start_mark.line + 1)
         if isinstance(node, yaml.SequenceNode):
@@ -91,7 +97,7 @@ class _Builder:
             if not isinstance(key_node, yaml.ScalarNode):
                 self.document.mistakes.append(f"{where}: a key must be plain text. Put quotes around it.")
                 continue
-            key = tidy(key_node.value)
+            key = tidy(self.build(key_node, place))
             if key in own:
                 first = self.document.lines[(*place, key)]
                 self.document.mistakes.append(f"{where}: the key {quote(key)} is already on line {first}. Keep one.")
@@ -100,8 +106,7 @@ class _Builder:
             value = self.build(value_node, (*place, key))
             others = value if isinstance(value, list) else [value]
             if key == "<<" and all(isinstance(other, dict) for other in others):
-                for other in others:
-                    merged = other | merged
+                merged = {name: item for other in (*reversed(others), merged) for name, item in other.items()}
             else:
                 own[key] = value
         return merged | own

@@ -1,21 +1,22 @@
 """Writing to a folder so that a kill or a full disk leaves every earlier file whole."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
-from reporter.errors import InputError, ReporterError
+from reporter.errors import ReporterError
 
 LOCK = ".reporter.lock"
 STAGED = ".reporter-staged-"
 
 
 @contextmanager
-def turn(folder: Path) -> Iterator[None]:
-    """Wait for other runs on this folder, and clear what a killed one left. A turn can be taken within a turn."""
+def locked(folder: Path) -> Iterator[None]:
+    """Wait for other runs on this folder, and clear what a killed one left. The lock can be taken again within."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(os.path.realpath(folder / LOCK), is_singleton=True)
@@ -31,21 +32,38 @@ def turn(folder: Path) -> Iterator[None]:
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> None:
     """Put all the files on the disk under other names first, and only then move each into place."""
-    with turn(folder):
+    contents = {folder / name: data for name, data in files.items()}
+    parents = {path.parent for path in contents}
+    with locked(folder):
         try:
-            for name, data in files.items():
-                if (folder / name).is_dir():
-                    raise IsADirectoryError(0, f"{name} is a folder")
-                with open(folder / f"{STAGED}{name}", "xb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-            for name in files:
-                os.replace(folder / f"{STAGED}{name}", folder / name)
+            for parent in parents - {folder}:
+                parent.mkdir(exist_ok=True)
+                _clear_staged(parent)
+            for path, data in contents.items():
+                _stage(path, data)
+            for path in contents:
+                os.replace(_staged(path), path)
         except OSError as error:
             raise _cannot_write(folder, error) from None
         finally:
-            _clear_staged(folder)
+            for parent in parents:
+                _clear_staged(parent)
+
+
+def _staged(path: Path) -> Path:
+    return path.with_name(STAGED + path.name)
+
+
+def _stage(path: Path, data: bytes) -> None:
+    """A file that replaces another takes its permissions before it has any content."""
+    with open(_staged(path), "xb") as file:
+        if path.exists():
+            with suppress(OSError, LookupError, AttributeError):  # a group that is not ours, or a system without groups
+                shutil.chown(_staged(path), group=path.stat().st_gid)
+            shutil.copystat(path, _staged(path))
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _clear_staged(folder: Path) -> None:
@@ -58,15 +76,3 @@ def _cannot_write(folder: Path, error: OSError) -> ReporterError:
     return ReporterError(
         f"{folder}: the report cannot be written here ({error.strerror}). Fix that, or choose another folder."
     )
-
-
-def refuse_overwrite(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
-    targets = {folder.resolve() / name for name in names}
-    for path in inputs:
-        real = path.resolve()
-        if real.is_dir() and folder.resolve().is_relative_to(real):
-            raise InputError(
-                f"{folder}: this lies in {path.name}, whose files are read as data. Choose another folder."
-            )
-        if real.exists() and any(target.exists() and target.samefile(real) for target in targets):
-            raise InputError(f"{path.name} is an input, and the report would overwrite it. Choose another folder.")

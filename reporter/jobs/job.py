@@ -1,8 +1,9 @@
 """Building one report: skip it if nothing changed; else evaluate, render, and only then write."""
 
+import os
 import time
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,14 +12,17 @@ from reporter.core.metric import Metric
 from reporter.core.parts import Engine
 from reporter.errors import InputError
 from reporter.jobs import history
-from reporter.jobs.folder import LOCK, publish, refuse_overwrite, turn
-from reporter.jobs.stamp import STAMP, Stamp, Summary, history_names, input_hashes, settings_hash, sha256, with_history
-from reporter.report import headline
+from reporter.jobs.backend import ignore_invalid_backend
+from reporter.jobs.folder import LOCK, locked, publish
+from reporter.jobs.ownership import Inputs, refuse_foreign
+from reporter.jobs.stamp import STAMP, Stamp, format_of, hash_of, input_hashes, settings_hash, sha256
+from reporter.jobs.summary import Built, Summary
+from reporter.report import Presentation, headline
 from reporter.report.outputs.formats import FILES, parse_formats, render
 from reporter.report.outputs.look import read_look
 from reporter.report.outputs.pdf import require_weasyprint
+from reporter.report.presentation import USER_SECTIONS
 from reporter.results import Results
-from reporter.results.record import Record
 from reporter.tasks.presentations import PRESENTATIONS
 
 Progress = Callable[[str], None]
@@ -33,6 +37,7 @@ def evaluate(project: Project, custom: Sequence[Metric] = (), progress: Progress
     from reporter.analysis.evaluate import evaluate_project
     from reporter.jobs.cluster import dask_engine
 
+    ignore_invalid_backend()
     refuse_stale(project)
     look = read_look(project.config.output, project.paths)
     with nullcontext(Engine()) if project.config.engine == "memory" else dask_engine(project) as engine:
@@ -42,107 +47,142 @@ def evaluate(project: Project, custom: Sequence[Metric] = (), progress: Progress
 
 def refuse_stale(project: Project) -> None:
     limit = project.config.max_age
-    for model in project.models if limit is not None else []:
+    if limit is None:
+        return
+    for model in project.models:
         age = time.time() - max(part.modified() for part in model.parts) if model.location.frame is None else 0
-        if limit is not None and age > limit:
+        if age > limit:
             raise InputError(
                 f"{model.location.name}: it is {age / 3600:,.1f} hours old, and `max_age` allows {limit / 3600:,.4g}. "
                 "Check the job that writes it."
             )
 
 
-@dataclass
-class Built:
-    summary: Summary
-    files: list[Path]
-    results: Results | None  # None where the report was up to date
-    removed: Sequence[Path] = ()
+def presentation_of(results: Results) -> Presentation:
+    return PRESENTATIONS[results.task]
 
 
-@dataclass
+def default_folder(config: Path | None) -> Path:
+    return config.parent / "reports" / config.stem if config else Path("reports", "comparison")
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], inputs: Inputs) -> None:
+    """Write all of a report's files, or none if one would replace an input or a file of someone else's."""
+    inputs.refuse_writing(folder, {*files, *(name.split("/")[0] for name in files)})
+    refuse_foreign(folder, [name for name in files if name != STAMP])
+    publish(folder, files)
+
+
+@dataclass(frozen=True)
 class Job:
     project: Project
+    config: Path | None
     folder: Path
     formats: list[str]
-    config_path: Path | None = None
     custom: Sequence[Metric] = ()
+    read_by_others: Sequence[Path] = ()  # earlier outputs that other reports of the batch take as input
 
-    @classmethod
+    @staticmethod
     def of(
-        cls,
         project: Project,
-        path: Path | None,
+        config: Path | None,
         out: Path | None,
         formats: str | Sequence[str] | None,
         custom: Sequence[Metric] = (),
     ) -> "Job":
-        default = path.parent / "reports" / path.stem if path else Path("reports", "comparison")
+        folder = out or project.paths.get("dir") or default_folder(config)
         chosen = parse_formats(project.config.output.formats if formats is None else formats)
-        return cls(project, out or project.paths.get("dir") or default, chosen, path, custom)
+        return Job(project, config, folder, chosen, custom)
 
     @property
-    def names(self) -> list[str]:
-        return [FILES[name] for name in self.formats]
+    def sources(self) -> list[Path]:
+        """The local files and folders that the build reads."""
+        return [*self.project.local_files, *filter(None, [self.config]), *self.read_by_others]
 
-    def unchanged(self) -> Built | None:
-        """The report in the folder, if building would give the same. A custom metric's code cannot be compared."""
-        refuse_stale(self.project)
-        stamp = Stamp.read(self.folder)
-        if (
-            stamp is None
-            or self.custom
-            or stamp.settings != with_history(settings_hash(self.project), history_names(self.project))
-            or not set(self.names) <= set(stamp.intact(self.folder))
-            or stamp.inputs != input_hashes(self.project)
-        ):
-            return None
-        return Built(stamp.summary, [self.folder / name for name in self.names], None)
+    @property
+    def runs_user_code(self) -> bool:
+        """Such code cannot be compared with that of an earlier build."""
+        return bool(self.custom or USER_SECTIONS)
+
+    def refuse_overwrite(self, inputs: Inputs) -> None:
+        """The checks that need no results, so that a refusal comes before the work."""
+        places = [self.folder / FILES[name] for name in self.formats]
+        within = [f"{place.name}/{name}" for place in places if place.is_dir() for name in os.listdir(place)]
+        inputs.refuse_writing(self.folder, [*(place.name for place in places), *within])
+        if folder := self.project.paths.get("history"):
+            inputs.refuse_writing(folder, history.record_names(folder), "the history")
+        refuse_foreign(self.folder, [place.name for place in places if place.suffix])
 
     def run(self, force: bool = False, progress: Progress = silent) -> Built:
-        refuse_overwrite(self.folder, self.names, [*self.project.local_files, *filter(None, [self.config_path])])
-        # Bad input must leave no trace, so a folder's first build takes its turn only when it has a report.
-        with turn(self.folder) if (self.folder / LOCK).exists() else nullcontext():
-            return (None if force else self.unchanged()) or self._build(progress)
+        inputs = Inputs(self.sources)
+        self.refuse_overwrite(inputs)
+        # Bad input must leave no trace, so a folder's first build takes the lock only when it has a report.
+        with locked(self.folder) if (self.folder / LOCK).exists() else nullcontext():
+            return (None if force else self.unchanged()) or self._build(inputs, progress)
 
-    def _build(self, progress: Progress) -> Built:
+    def unchanged(self) -> Built | None:
+        """The report in the folder, if building would give the same."""
+        refuse_stale(self.project)
+        stamp = Stamp.read(self.folder)
+        if stamp is None or self.runs_user_code or stamp.settings != self._with_history(settings_hash(self.project)):
+            return None
+        names = [name for kind in self.formats for name in stamp.outputs if format_of(name) == kind]
+        if set(map(format_of, names)) != set(self.formats) or not all(stamp.is_intact(self.folder, n) for n in names):
+            return None
+        if any(then != now for then, now in zip(stamp.inputs, input_hashes(self.project), strict=False)):
+            return None
+        return Built(self.config, self.folder, stamp.summary, [self.folder / name for name in names], skipped=True)
+
+    def _with_history(self, settings: str) -> str:
+        folder = self.project.paths.get("history")
+        return hash_of(settings, history.record_names(folder) if folder else None)
+
+    def _build(self, inputs: Inputs, progress: Progress) -> Built:
         project = self.project
         if "pdf" in self.formats:
             require_weasyprint()
         settings = settings_hash(project)
         results = evaluate(project, self.custom, progress)
-        records = history_names(project)
-        new: dict[str, Record] = {}
-        if "history" in project.paths:
-            shown, new = history.read_history(project.paths["history"], results)
-            results = replace(results, history=shown)
         progress(f"rendering {', '.join(self.formats)}")
-        presentation = PRESENTATIONS[results.task]
-        rendered = render(results, presentation, self.formats, project.paths.get("templates"))
-        files, notes = rendered.files, rendered.warnings
-        failures = [gate["message"] for gate in results.gates if not gate["passed"]]
-        summary = Summary(results.title, headline(results, presentation), len(results.gates), failures, notes)
+        if folder := project.paths.get("history"):
+            with locked(folder):
+                shown, new = history.read_history(folder, results)
+                results = replace(results, history=shown)
+                files, summary = self._render(results)
+                history.add_records(folder, new)
+                settings = self._with_history(settings)
+        else:
+            files, summary = self._render(results)
+            settings = self._with_history(settings)
+        hashes = {name: sha256(data) for name, data in files.items()}
         stamp = Stamp(
-            "" if self.custom else with_history(settings, [*records, *new]),
-            [item["sha256"] for item in results.inputs],
-            {name: sha256(data) for name, data in files.items()},
-            summary,
+            "" if self.runs_user_code else settings, list(input_hashes(project, results.inputs)), hashes, summary
         )
-        with turn(self.folder):
-            outdated = self._other_formats(stamp)
-            if new:
-                history.add_records(project.paths["history"], new)
-            publish(self.folder, files | {STAMP: stamp.to_bytes()})
+        removed = self._write(files, stamp, inputs)
+        paths = [self.folder / name for name in files]
+        return Built(self.config, self.folder, summary, paths, removed=removed, results=results)
+
+    def _render(self, results: Results) -> tuple[dict[str, bytes], Summary]:
+        presentation = presentation_of(results)
+        rendered = render(results, presentation, self.formats, self.project.paths.get("templates"))
+        return rendered.files, Summary.of(results, headline(results, presentation), rendered.warnings)
+
+    def _write(self, files: dict[str, bytes], stamp: Stamp, inputs: Inputs) -> list[Path]:
+        """Unedited files of earlier builds stay if they show the same results. Otherwise they go, and are returned."""
+        with locked(self.folder):
+            earlier = Stamp.read(self.folder) or stamp
+            others = {
+                name: digest
+                for name, digest in earlier.outputs.items()
+                if name not in files and earlier.is_intact(self.folder, name)
+            }
+            if stamp.settings and (earlier.settings, earlier.inputs) == (stamp.settings, stamp.inputs):
+                stamp, others = replace(stamp, outputs=stamp.outputs | others), {}
+            write_files(self.folder, files | {STAMP: stamp.to_bytes()}, inputs)
+            outdated = [self.folder / name for name in others if self.folder / name not in inputs]
             for path in outdated:
                 path.unlink(missing_ok=True)
-        return Built(summary, [self.folder / name for name in files], results, outdated)
-
-    def _other_formats(self, stamp: Stamp) -> list[Path]:
-        """Files of earlier builds that this one does not replace. They stay if they show the same results."""
-        earlier = Stamp.read(self.folder)
-        others = [name for name in earlier.intact(self.folder) if name not in stamp.outputs] if earlier else []
-        if earlier and stamp.settings and (earlier.settings, earlier.inputs) == (stamp.settings, stamp.inputs):
-            stamp.outputs |= {name: earlier.outputs[name] for name in others}
-            return []
-        return [
-            path for name in others if not any(map((path := self.folder / name).samefile, self.project.local_files))
-        ]
+            for subfolder in {path.parent for path in outdated} - {self.folder}:
+                with suppress(OSError):  # it still holds files
+                    subfolder.rmdir()
+        return outdated

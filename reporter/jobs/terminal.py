@@ -5,33 +5,52 @@ import shutil
 import sys
 import time
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from reporter.core.text import printable, shorten
+from reporter.core.text import count, printable, shorten
 
 if TYPE_CHECKING:
+    from reporter.jobs.summary import Built, Outcome
+    from reporter.report.blocks import Table
     from reporter.results import Results
 
 QUIET_SECONDS = 2  # a log hears of progress only after this long
 CLEAR = "\r\x1b[K"
 
 
-def say(text: str = "", stream: TextIO | None = None) -> None:
-    if sys.stderr.isatty():
-        sys.stderr.write(CLEAR)
-        sys.stderr.flush()
+def say(text: str = "") -> bool:
+    """Whether the text was taken."""
+    return _write(sys.stdout, f"{printable(text)}\n")
+
+
+def _write(stream: TextIO | None, text: str) -> bool:
+    """A log that is closed or full never stops the work or changes the exit code."""
+    if stream is None:
+        return False
     try:
-        print(printable(text), file=stream or sys.stdout, flush=True)
-    except BrokenPipeError:  # a reader such as `head` has seen enough, and the work goes on
-        os.dup2(os.open(os.devnull, os.O_WRONLY), (stream or sys.stdout).fileno())
+        if _on_terminal():
+            print(CLEAR, end="", file=sys.stderr, flush=True)
+        print(text, end="", file=stream, flush=True)
+    except OSError as error:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):  # a reader such as `head` has seen enough
+            complain(f"the rest of this command's output is lost ({error.strerror}).", "warning")
+        return isinstance(error, BrokenPipeError)
+    return True
+
+
+def _on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 def complain(text: str, kind: str = "error") -> None:
-    say(f"{kind}: {text}", sys.stderr)
+    _write(sys.stderr, f"{kind}: {printable(text)}\n")
 
 
-def shown(path: Path) -> str:
+def short_path(path: Path) -> str:
     full = Path(os.path.abspath(path))
     return str(full.relative_to(Path.cwd()) if full.is_relative_to(Path.cwd()) else full)
 
@@ -43,41 +62,89 @@ class Progress:
         self.start = time.monotonic()
 
     def __call__(self, step: str) -> None:
-        if sys.stderr.isatty():
-            sys.stderr.write(f"{CLEAR}{printable(step)[: shutil.get_terminal_size().columns - 2]}…")
-            sys.stderr.flush()
+        if _on_terminal():
+            _write(sys.stderr, f"{printable(step)[: shutil.get_terminal_size().columns - 2]}…")
         elif (seconds := time.monotonic() - self.start) > QUIET_SECONDS:
-            say(f"[{seconds:.0f} s] {step}", sys.stderr)
+            _write(sys.stderr, f"[{seconds:.0f} s] {printable(step)}\n")
+
+
+def show_built(built: "Built") -> None:
+    if built.results:
+        _show_results(built.results)
+    else:
+        say(f"{built.summary.verdict}.")
+    _show_notes(built, "")
+    show_files("Unchanged:" if built.skipped else "Wrote", built.folder, built.files)
+
+
+def show_files(verb: str, folder: Path, files: Sequence[Path]) -> None:
+    """A subfolder stands for its files."""
+    for path in dict.fromkeys(file if file.parent == folder else file.parent for file in files):
+        say(f"{verb} {short_path(path)}")
+
+
+def show_in_batch(outcome: "Outcome", position: str, debug: bool) -> None:
+    from reporter.jobs.summary import Failed
+
+    start = f"[{position}] {outcome.config}"
+    if isinstance(outcome, Failed):
+        complain(f"{start}: {outcome.trace if debug else outcome.message}")
+        return
+    verb, summary = "unchanged" if outcome.skipped else "built", outcome.summary
+    say(f"{start}: {verb} in {short_path(outcome.folder)}, {summary.gates_text}. {summary.verdict}.")
+    _show_notes(outcome, "  ")
+
+
+def show_gates(failures: Sequence[str], unjudged: Sequence[str], indent: str = "") -> None:
+    for message in failures:
+        say(f"{indent}Gate failed: {message}")
+    for message in unjudged:
+        say(f"{indent}Gate unjudged: {message}")
+
+
+def _show_notes(built: "Built", indent: str) -> None:
+    show_gates(built.summary.failures, built.summary.unjudged, indent)
+    for message in built.summary.warnings:
+        complain(message, "warning")
+    for file in built.removed:
+        say(f"{indent}Removed {short_path(file)}, which showed earlier results")
+
+
+def show_reading(config: Path, results: "Results") -> None:
+    say(f"{config} is valid: {count(len(results.models), 'model')}, {count(results.rows, 'row')}.")
+    for topic, text in [*results.reading.items(), *((model["name"], model["reading"]) for model in results.models)]:
+        say(f"  {topic}: {text}")
+
+
+def _show_results(results: "Results") -> None:
+    from textwrap import fill
+
+    from reporter.jobs.job import presentation_of
+    from reporter.report import compose
+    from reporter.report.blocks import Bullets, Table, Verdict
+
+    columns = min(shutil.get_terminal_size((110, 24)).columns, 120)
+    for block in compose(results, presentation_of(results), ("summary", "comparison", "findings")).blocks:
+        if isinstance(block, Verdict):
+            say(f"{fill(block.headline, columns)}.\n{fill(block.text, columns)}\n")
+        elif isinstance(block, Bullets):
+            for start, rest in block.items:
+                say(fill(f"- {start} {rest}", columns, subsequent_indent="  "))
+            say()
+        elif isinstance(block, Table) and block.kind == "comparison":
+            _show_table(block)
+
+
+def _show_table(table: "Table") -> None:
+    from reporter.report.outputs.markdown import MARKS
+
+    rows = [[MARKS[cell.mark] + printable(shorten(cell.text, 44)) for cell in row] for row in (table.head, *table.rows)]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for name, *values in rows:
+        padded = (" " * (width - _width(text)) + text for text, width in zip(values, widths[1:], strict=True))
+        say("  ".join([name + " " * (widths[0] - _width(name)), *padded]))
+    say()
 
 
 def _width(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
-
-
-def show_results(results: "Results") -> None:
-    from textwrap import fill
-
-    from reporter.report import compose
-    from reporter.report.blocks import Bullets, Table, Verdict
-    from reporter.report.outputs.markdown import MARKS
-    from reporter.tasks.presentations import PRESENTATIONS
-
-    columns = min(shutil.get_terminal_size((110, 24)).columns, 120)
-    for block in compose(results, PRESENTATIONS[results.task], ("summary", "comparison", "findings")).blocks:
-        if isinstance(block, Verdict):
-            say(f"{fill(block.headline, columns)}.\n{fill(block.text, columns)}\n")
-        elif isinstance(block, Bullets):
-            say(
-                "\n".join(fill(f"- {start} {rest}", columns, subsequent_indent="  ") for start, rest in block.items)
-                + "\n"
-            )
-        elif isinstance(block, Table) and block.kind == "comparison":
-            rows = [
-                [MARKS[cell.mark] + printable(shorten(cell.text, 44)) for cell in row]
-                for row in (block.head, *block.rows)
-            ]
-            widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-            for name, *values in rows:
-                padded = (" " * (width - _width(text)) + text for text, width in zip(values, widths[1:], strict=True))
-                say("  ".join([name + " " * (widths[0] - _width(name)), *padded]))
-            say()

@@ -1,0 +1,73 @@
+"""The flags of `compare` and `init`, which stand for the keys of a config."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reporter.errors import InputError
+
+if TYPE_CHECKING:
+    from reporter.config.project import Project
+
+KEYS = {
+    "truth": "a file of actual values",
+    "task": "regression, binary, multiclass or multilabel",
+    "positive": "the positive class",
+    "baseline": "the model that the others are tested against",
+    "primary_metric": "the metric that ranks the models",
+    "missing": "refuse or drop",
+    "title": "the report's title",
+}
+LISTS = {"slices": ("--slice", "a column to slice by, or auto")}
+ROLES = ("id", "actual", "predicted", "score", "probabilities", "weight", "cluster", "fold", "time")
+ROLES_OF_SEVERAL = ("id", "cluster", "fold")
+ROLES_PER_MODEL = ("predicted", "score")
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="prediction files; the first is the baseline")
+    for key, text in KEYS.items():
+        parser.add_argument(_flag(key), help=text)
+    for key, (flag, text) in LISTS.items():
+        parser.add_argument(flag, dest=key, action="append", metavar="NAME", help=f"{text}; repeatable")
+    for role in ROLES:
+        text = f"as columns.{role}"
+        if role in ROLES_PER_MODEL:
+            text += "; repeat it for a model per column"
+        elif role in ROLES_OF_SEVERAL:
+            text += "; repeatable"
+        parser.add_argument(_flag(role), action="append", metavar="COLUMN", help=text)
+
+
+def _flag(key: str) -> str:
+    return f"--{key.replace('_', '-')}"
+
+
+def project_from_flags(args: argparse.Namespace) -> "Project":
+    from reporter.config.project import make_project
+    from reporter.config.yaml_text import Document
+
+    flags = vars(args)
+    files = [path for path in args.files if not (args.truth and os.path.abspath(path) == os.path.abspath(args.truth))]
+    models, columns = _models_and_columns(files or args.files, flags)
+    keys = {"models": models, **{key: flags[key] for key in (*KEYS, *LISTS)}, "columns": columns}
+    document = Document("the command line", {key: value for key, value in keys.items() if value})
+    return make_project(document, Path.cwd(), args.set)
+
+
+def _models_and_columns(files: list[str], flags: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """An empty name, as in `--id ''`, turns the guess of a role off."""
+    models: list[Any] = files
+    columns: dict[str, Any] = {}
+    for role in (role for role in ROLES if flags[role]):
+        names = [name for name in flags[role] if name not in ("", "[]")]
+        if len(names) == 1:
+            columns[role] = names[0]
+        elif not names or role in ROLES_OF_SEVERAL:
+            columns[role] = names
+        elif role in ROLES_PER_MODEL and len(models) == 1:
+            models = [{"path": files[0], "columns": {role: name}} for name in names]
+        else:
+            raise InputError(f"{_flag(role)} is given {len(names)} times. Give it once, or write a config.")
+    return models, columns
