@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Mark = Literal["", "better", "worse", "pass", "fail", "unjudged"]
-SIGNS: dict[Mark, str] = {"better": "▲", "worse": "▼", "pass": "✓", "fail": "✗", "unjudged": "?"}
+Mark = Literal["", "better", "worse", "pass", "fail", "unjudged", "tied"]
+SIGNS: dict[Mark, str] = {"better": "▲", "worse": "▼", "pass": "✓", "fail": "✗", "unjudged": "?", "tied": "†"}
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,11 @@ class Report:
         """The leaders and the baseline, in rank order."""
         return [model for model in self.featured if model == self.baseline or model in self.challengers[: most - 1]]
 
+    def leading(self, most: int) -> list[str]:
+        """All models in rank order; or, of too many, the leaders and the baseline."""
+        others = [model for model in self.results.ranking if model != self.baseline][: most - 1]
+        return [model for model in self.results.ranking if model == self.baseline or model in others]
+
     def left_out(self, shown: Sequence[str]) -> str:
         """A sentence to append where only some models are shown."""
         rest = len(self.results.models) - len(shown)

@@ -1,13 +1,18 @@
 """The sections that every task has, in their default order."""
 
 from reporter.report.presentation import Section
-from reporter.report.sections import appendix, changes, slices, summary, trends
+from reporter.report.sections import appendix, changes, ranks, runs, sets, settings, slices, summary, trade_offs, trends
 
 BEFORE_THE_TASK = (
     Section("Summary", summary.summary),
     Section("Comparison", summary.comparison),
     Section("Gates", summary.gates),
     Section("What to look at", summary.findings),
+    Section("Test sets", sets.test_sets),
+    Section("Ranks", ranks.ranks),
+    Section("Runs", runs.runs),
+    Section("Trade-offs", trade_offs.trade_offs),
+    Section("Settings", settings.settings),
     Section("Slices", slices.slices),
     Section("What changed", changes.changes),
 )
@@ -16,7 +21,7 @@ AFTER_THE_TASK = (
     Section("History", trends.history),
     Section("All models", appendix.leaderboard),
     Section("Worst rows", appendix.examples),
-    Section("Models", appendix.models),
+    Section("Models", settings.models),
     Section("How the files were read", appendix.inputs),
 )
 GLOSSARY = Section("Glossary", appendix.glossary)

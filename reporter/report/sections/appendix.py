@@ -1,16 +1,15 @@
-"""The last pages: example rows, the models, how the files were read, and the glossary."""
+"""The last pages: example rows, how the files were read, and the glossary."""
 
 from collections.abc import Iterator
 
 from reporter.core.text import listing, shorten
-from reporter.report.blocks import Block, Heading, Markdown, Paragraph, Table
+from reporter.report.blocks import Block, Heading, Paragraph, Table
 from reporter.report.cells import Cell, count_cell
 from reporter.report.report import Report
 from reporter.report.sections.summary import MAX_MODELS, comparison_tables
 
 MAX_EXAMPLES = 50
 MAX_LISTED = 12
-MAX_SETTINGS = 30
 DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "best at 0"}
 
 
@@ -40,36 +39,6 @@ def examples(report: Report) -> Iterator[Block]:
                 f"{len(rows) - MAX_EXAMPLES} more are in results.json." * (len(rows) > MAX_EXAMPLES),
                 kind="even",
             )
-
-
-def models(report: Report) -> Iterator[Block]:
-    infos = {model["name"]: model for model in report.results.models}
-    shown = [infos[name] for name in report.featured]
-    keys = dict.fromkeys(key for model in shown for key in model["metadata"])
-    differing = [
-        key for key in keys if len({str(model["metadata"].get(key)) for model in shown}) > 1 or not report.several
-    ]
-    same = listing(
-        (f"{shorten(key)} = {shorten(str(shown[0]['metadata'][key]))}" for key in keys if key not in differing), 12
-    )
-    note = f"The same for all: {same}." * bool(same) + report.left_out(report.featured)
-    if differing:
-        rows = [
-            [Cell(shorten(key)), *(Cell(shorten(str(model["metadata"].get(key, "–")), 120)) for model in shown)]
-            for key in differing[:MAX_SETTINGS]
-        ]
-        more = f" {len(differing) - MAX_SETTINGS} more settings are in results.json." * (len(differing) > MAX_SETTINGS)
-        yield Table(
-            [Cell("Setting"), *(report.name(model["name"], length=40) for model in shown)],
-            rows,
-            note + more,
-            kind="even",
-        )
-    elif same:
-        yield Paragraph(note)
-    for model in (infos[name] for name in report.results.ranking if infos[name]["notes"]):
-        yield Heading(shorten(model["name"], 90))
-        yield Markdown(model["notes"])
 
 
 def inputs(report: Report) -> Iterator[Block]:

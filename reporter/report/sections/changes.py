@@ -16,8 +16,7 @@ def changes(report: Report) -> Iterator[Block]:
     compared = [[results.comparison(model, metric) for model in models] for metric in results.table_metrics]
     yield Paragraph(
         f"Each model minus {shorten(report.baseline)} on the same rows, "
-        f"with the {report.level} interval of the difference."
-        + report.left_out([*models, report.baseline]),
+        f"with the {report.level} interval of the difference." + report.left_out([*models, report.baseline]),
         lead=True,
     )
     yield Table(

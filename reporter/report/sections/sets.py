@@ -1,0 +1,128 @@
+"""The primary metric of every model on every test set."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from reporter.core.text import count, shorten
+from reporter.report.blocks import Block, Paragraph, Table
+from reporter.report.cells import Cell, Mark
+from reporter.report.report import Report
+from reporter.results.rows import SetInfo
+
+MAX_SETS_ACROSS = 5
+MAX_CELLS = 4000  # a PDF takes over a second for each thousand
+MAX_DETAILED_CELLS = 150  # past this, values have nothing beneath them
+TABLE_CHARACTERS = 90  # that fit beside the sets' names
+SHADE = 0.14
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A row or a column of the table."""
+
+    title: Cell
+    cells: Mapping[str, Cell]  # by model
+
+
+def test_sets(report: Report) -> Iterator[Block]:
+    results = report.results
+    if len(results.test_sets) < 2:
+        return
+    models = report.leading(max(MAX_CELLS // len(results.test_sets), 3))
+    detailed = len(models) * len(results.test_sets) <= MAX_DETAILED_CELLS
+    sets = [_on_set(report, info, models, detailed) for info in results.test_sets]
+    summaries = [_drop(report, info["name"], models) for info in results.test_sets if _is_fitted_to(report, info)]
+    if results.deciding_set is None:
+        cells = {model: Cell(report.value(model, report.primary).text, number=True) for model in models}
+        summaries.insert(0, Strip(Cell("Mean"), cells))
+    yield Paragraph(_introduction(report, sets, detailed) + report.left_out(models), lead=True)
+    if len(sets) <= MAX_SETS_ACROSS:
+        yield _models_down(report, models, [*sets, *summaries])
+    else:
+        yield from _sets_down(report, models, sets, summaries)
+    if results.deciding_set is None and not results.curves:
+        yield Paragraph("To see one test set's own charts and tables, give its name as decide_on and build again.")
+
+
+def _is_fitted_to(report: Report, info: SetInfo) -> bool:
+    return info["training"] and info["name"] != report.results.deciding_set
+
+
+def _on_set(report: Report, info: SetInfo, models: Sequence[str], detailed: bool) -> Strip:
+    """The rows that the models were fitted to make no model the best."""
+    own, judged = report.within(info["name"]), report.several and not _is_fitted_to(report, info)
+    best = own.results.value(own.leader, own.primary)
+
+    def cell(model: str) -> Cell:
+        row, shown = own.results.metric(model, own.primary), replace(own.value(model, own.primary), mark="")
+        if row is None or row["value"] is None:
+            return shown
+        if not detailed:
+            shown = replace(shown, below="", sort=None)
+        elif row["run_sd"] is not None:
+            shown = replace(shown, below=f"± {own.digits(own.primary).bare(row['run_sd'])}")
+        if not judged or model in info["behind_leader"]:
+            return shown
+        if best is not None and abs(row["value"] - best) <= 1e-12 * abs(best):
+            return replace(shown, strong=True, shade=SHADE)
+        mark: Mark = "tied" if model in info["tied_with_leader"] else "unjudged"
+        return replace(shown, mark=mark, shade=SHADE if mark == "tied" else None)
+
+    below = count(info["rows"], "row") if detailed else ""
+    decides = info["name"] == report.results.deciding_set
+    return Strip(Cell(shorten(info["name"], 40), below, strong=decides), {model: cell(model) for model in models})
+
+
+def _drop(report: Report, training: str, models: Sequence[str]) -> Strip:
+    results, digits = report.results, report.digits(report.primary)
+
+    def cell(model: str) -> Cell:
+        before, after = results.value(model, report.primary, test_set=training), results.value(model, report.primary)
+        change = None if before is None or after is None else after - before
+        return Cell(digits(change, sign=True), number=True, sort=change, faint=change is None)
+
+    title = f"{shorten(results.deciding_set or 'Mean', 20)} − {shorten(training, 20)}"
+    return Strip(Cell(title), {model: cell(model) for model in models})
+
+
+def _introduction(report: Report, sets: Sequence[Strip], detailed: bool) -> str:
+    results = report.results
+    marks = {cell.mark for strip in sets for cell in strip.cells.values()}
+    sentences = [f"{report.title(report.primary)} on each of {len(sets):,} test sets."]
+    if results.deciding_set is not None:
+        sentences.append(f"Only “{shorten(results.deciding_set)}” decides the verdict.")
+    if report.several:
+        sentences.append("The best value on each is bold.")
+    if "tied" in marks:
+        sentences.append("Shaded values marked † cannot be told from it.")
+    if "unjudged" in marks:
+        sentences.append("Values marked ? could not be tested against it.")
+    if detailed and any(len(info["runs"]) > 1 for info in results.models):
+        sentences.append("A value is the mean of a model's runs, and ± their standard deviation.")
+    if detailed and any(len(info["runs"]) < 2 for info in results.models):
+        sentences.append(f"Ranges are {report.level} intervals.")
+    if any(_is_fitted_to(report, info) for info in results.test_sets):
+        sentences.append("A large drop in quality from the training rows to unseen ones suggests overfitting.")
+    return " ".join(sentences)
+
+
+def _models_down(report: Report, models: Sequence[str], strips: Sequence[Strip]) -> Table:
+    head = [Cell("Model"), *(replace(strip.title, number=True) for strip in strips)]
+    rows = [[report.name(model, length=60), *(strip.cells[model] for strip in strips)] for model in models]
+    return Table(head, rows, kind="grid", sortable=len(rows) > 2)
+
+
+def _sets_down(
+    report: Report, models: Sequence[str], sets: Sequence[Strip], summaries: Sequence[Strip]
+) -> Iterator[Table]:
+    """The models are split evenly over as many tables as it takes for each to fit the page."""
+    cells = (cell for strip in [*sets, *summaries] for cell in strip.cells.values())
+    width = max(max(len(cell.text) + 4, len(cell.below)) for cell in cells)
+    tables = -(-len(models) // max(TABLE_CHARACTERS // width, 1))
+    size = -(-len(models) // tables)
+    for start in range(0, len(models), size):
+        part = models[start : start + size]
+        head = [Cell("Test set"), *(report.name(model, number=True, length=30) for model in part)]
+        *rows, last = ([strip.title, *(strip.cells[model] for model in part)] for strip in [*sets, *summaries])
+        kind = "grid even compact" if tables > 1 or len(rows) > 30 else "grid even"
+        yield Table(head, rows, kind=kind, total=last) if summaries else Table(head, [*rows, last], kind=kind)
