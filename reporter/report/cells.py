@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Mark = Literal["", "better", "worse", "pass", "fail", "unjudged", "tied"]
-SIGNS: dict[Mark, str] = {"better": "▲", "worse": "▼", "pass": "✓", "fail": "✗", "unjudged": "?", "tied": "†"}
+SIGNS: dict[Mark, str] = {"better": "▲", "worse": "▼", "pass": "✓", "fail": "✗", "unjudged": "?", "tied": "•"}
 
 
 @dataclass(frozen=True)

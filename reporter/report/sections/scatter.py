@@ -10,6 +10,7 @@ from reporter.report.charts import Axis, Line, extent
 from reporter.report.report import Report
 
 LOG_RATIO = 30  # values that span this factor get a logarithmic axis
+AXIS_CHARACTERS = 42  # that fit along a chart
 
 
 def is_number(value: Any) -> bool:
@@ -23,8 +24,9 @@ def number_axis(label: str, values: Sequence[float], margin: float = 0.08) -> Ax
     places = [math.log(value) for value in distinct] if logarithmic else distinct
     low, high = extent([places], margin)
     ticks = [(value, f"{value:g}".replace("-", "−")) for value in distinct]
-    crowded = any(after - before < (high - low) / 8 for before, after in pairwise(places))
-    if crowded or any(len(text) > 6 for _, text in ticks):
+    longest = max(len(text) for _, text in ticks)
+    room = (high - low) * (longest + 2) / AXIS_CHARACTERS
+    if longest > 6 or any(after - before < room for before, after in pairwise(places)):
         ticks = []
     return (
         Axis(label, (math.exp(low), math.exp(high)), ticks, "log") if logarithmic else Axis(label, (low, high), ticks)

@@ -14,6 +14,10 @@ MAX_CELLS = 4000  # a PDF takes over a second for each thousand
 MAX_DETAILED_CELLS = 150  # past this, values have nothing beneath them
 TABLE_CHARACTERS = 90  # that fit beside the sets' names
 SHADE = 0.14
+MARKS = {
+    "tied": "Shaded values marked • cannot be told from it.",
+    "unjudged": "Values marked ? could not be tested against it.",
+}
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,12 @@ def test_sets(report: Report) -> Iterator[Block]:
     if results.deciding_set is None:
         cells = {model: Cell(report.value(model, report.primary).text, number=True) for model in models}
         summaries.insert(0, Strip(Cell("Mean"), cells))
-    yield Paragraph(_introduction(report, sets, detailed) + report.left_out(models), lead=True)
+    beneath = _beneath(report) if detailed else ""
+    yield Paragraph(_introduction(report, sets) + beneath + report.left_out(models), lead=True)
     if len(sets) <= MAX_SETS_ACROSS:
         yield _models_down(report, models, [*sets, *summaries])
     else:
         yield from _sets_down(report, models, sets, summaries)
-    if results.deciding_set is None and not results.curves:
-        yield Paragraph("To see one test set's own charts and tables, give its name as decide_on and build again.")
 
 
 def _is_fitted_to(report: Report, info: SetInfo) -> bool:
@@ -85,7 +88,7 @@ def _drop(report: Report, training: str, models: Sequence[str]) -> Strip:
     return Strip(Cell(title), {model: cell(model) for model in models})
 
 
-def _introduction(report: Report, sets: Sequence[Strip], detailed: bool) -> str:
+def _introduction(report: Report, sets: Sequence[Strip]) -> str:
     results = report.results
     marks = {cell.mark for strip in sets for cell in strip.cells.values()}
     sentences = [f"{report.title(report.primary)} on each of {len(sets):,} test sets."]
@@ -93,17 +96,17 @@ def _introduction(report: Report, sets: Sequence[Strip], detailed: bool) -> str:
         sentences.append(f"Only “{shorten(results.deciding_set)}” decides the verdict.")
     if report.several:
         sentences.append("The best value on each is bold.")
-    if "tied" in marks:
-        sentences.append("Shaded values marked † cannot be told from it.")
-    if "unjudged" in marks:
-        sentences.append("Values marked ? could not be tested against it.")
-    if detailed and any(len(info["runs"]) > 1 for info in results.models):
-        sentences.append("A value is the mean of a model's runs, and ± their standard deviation.")
-    if detailed and any(len(info["runs"]) < 2 for info in results.models):
-        sentences.append(f"Ranges are {report.level} intervals.")
+    sentences += [sentence for mark, sentence in MARKS.items() if mark in marks]
     if any(_is_fitted_to(report, info) for info in results.test_sets):
         sentences.append("A large drop in quality from the training rows to unseen ones suggests overfitting.")
     return " ".join(sentences)
+
+
+def _beneath(report: Report) -> str:
+    """What the small type says."""
+    runs = [len(info["runs"]) for info in report.results.models]
+    spread = " A value is the mean of a model's runs, and ± their standard deviation." if max(runs) > 1 else ""
+    return spread + (f" Ranges are {report.level} intervals." if min(runs) < 2 else "")
 
 
 def _models_down(report: Report, models: Sequence[str], strips: Sequence[Strip]) -> Table:

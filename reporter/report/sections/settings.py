@@ -10,7 +10,7 @@ from reporter.report.blocks import Block, Figure, Heading, Markdown, Paragraph, 
 from reporter.report.cells import Cell
 from reporter.report.charts import Axis, Chart
 from reporter.report.report import Report
-from reporter.report.sections.scatter import is_number, metric_axis, model_points, number_axis
+from reporter.report.sections.scatter import AXIS_CHARACTERS, is_number, metric_axis, model_points, number_axis
 
 MAX_MODELS = 100
 MAX_MODELS_ACROSS = 5
@@ -40,27 +40,32 @@ def settings(report: Report) -> Iterator[Block]:
 
 def models(report: Report) -> Iterator[Block]:
     varying, shared = _settings(report)
-    shown, keys = report.leading(MAX_MODELS), list(varying)[:MAX_SETTINGS]
-    if keys and len(shown) <= MAX_MODELS_ACROSS:
-        head = [Cell("Setting"), *(report.name(model, length=40) for model in shown)]
-        rows = [[Cell(shorten(key)), *(_cell(varying[key], model) for model in shown)] for key in keys]
-        yield Table(head, rows, kind="even")
-    else:
-        for start in range(0, len(keys), SETTINGS_ACROSS):
-            yield _models_down(report, shown, {key: varying[key] for key in keys[start : start + SETTINGS_ACROSS]})
-    note = report.left_out(shown) if keys else ""
-    if len(varying) > len(keys):
-        note += f" {len(varying) - len(keys)} more settings are in results.json."
+    shown, sentences = report.leading(MAX_MODELS), []
     if shared:
         pairs = (f"{shorten(key)} = {shorten(_text(values[report.leader]))}" for key, values in shared.items())
-        note = f"The same for all: {listing(pairs, 12)}.{note}"
-    if note:
-        yield Paragraph(note.strip())
+        sentences.append(f"The same for all: {listing(pairs, 12)}.")
+    if varying:
+        yield from _tables(report, shown, list(varying.items())[:MAX_SETTINGS])
+        sentences.append(report.left_out(shown))
+    if len(varying) > MAX_SETTINGS:
+        sentences.append(f" {len(varying) - MAX_SETTINGS} more settings are in results.json.")
+    if note := "".join(sentences).strip():
+        yield Paragraph(note)
     notes = {info["name"]: info["notes"] for info in report.results.models}
     for model in report.results.ranking:
         if notes[model]:
             yield Heading(report.short_name(model, 90))
             yield Markdown(notes[model])
+
+
+def _tables(report: Report, shown: Sequence[str], listed: Sequence[tuple[str, Setting]]) -> Iterator[Table]:
+    if len(shown) <= MAX_MODELS_ACROSS:
+        head = [Cell("Setting"), *(report.name(model, length=40) for model in shown)]
+        rows = [[Cell(shorten(key)), *(_cell(values, model) for model in shown)] for key, values in listed]
+        yield Table(head, rows, kind="even")
+        return
+    for start in range(0, len(listed), SETTINGS_ACROSS):
+        yield _models_down(report, shown, dict(listed[start : start + SETTINGS_ACROSS]))
 
 
 def _settings(report: Report) -> tuple[dict[str, Setting], dict[str, Setting]]:
@@ -151,5 +156,5 @@ def _categories(label: str, values: Setting) -> tuple[Axis, dict[str, float]]:
     for at, name in enumerate(names):
         group = [model for model, value in values.items() if _text(value) == name]
         places |= {model: at + 0.5 * ((k + 0.5) / len(group) - 0.5) for k, model in enumerate(group)}
-    ticks = [(float(at), shorten(name, 42 // len(names))) for at, name in enumerate(names)]
+    ticks = [(float(at), shorten(name, AXIS_CHARACTERS // len(names))) for at, name in enumerate(names)]
     return Axis(label, (-0.5, len(names) - 0.5), ticks), places
