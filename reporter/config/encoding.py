@@ -1,28 +1,16 @@
 """Bytes as text."""
 
-import numpy as np
-
-from reporter.core.arrays import blocks
 from reporter.errors import InputError
 
-SAMPLE = 1 << 18
 
-
-def encoding_of(data: bytes | memoryview) -> str | None:
-    """chardet weighs only the start of what it is shown, so it is shown the text from where ASCII ends."""
-    codes = np.frombuffer(data, np.uint8)
-    parts = (part for part in blocks(len(codes), SAMPLE) if codes[part].max() > 127)
-    if not (part := slice(0, 1) if 0 in data[:4] else next(parts, None)):  # UTF-16 shows by its zeros
-        return "ascii"
+def encoding_of(data: bytes) -> str | None:
     import chardet
 
-    start = part.start + int((codes[part] > 127).argmax()) // 4096 * 4096
-    sample = codes[start : start + SAMPLE].tobytes()
-    return chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    return chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)["encoding"]
 
 
 def decode(data: bytes | memoryview, name: str, encoding: str | None = None) -> str:
-    if not (encoding := encoding or encoding_of(data)):
+    if not (encoding := encoding or encoding_of(bytes(data))):
         raise InputError(
             f"{name}: this is not a text file. Save it again as UTF-8, or name its `read: {{encoding: }}`."
         )
@@ -30,6 +18,10 @@ def decode(data: bytes | memoryview, name: str, encoding: str | None = None) -> 
         return str(data, encoding).lstrip("\ufeff")
     except UnicodeError as error:
         line = str(data[: getattr(error, "start", 0)], encoding, "replace").count("\n") + 1
-        raise InputError(
-            f"{name}, line {line}: the text is not {encoding}. Save the file as UTF-8, or set `read: {{encoding: }}`."
-        ) from None
+        raise wrong_encoding(name, line, encoding) from None
+
+
+def wrong_encoding(name: str, line: int, encoding: str) -> InputError:
+    return InputError(
+        f"{name}, line {line}: the text is not {encoding}. Save the file as UTF-8, or set `read: {{encoding: }}`."
+    )

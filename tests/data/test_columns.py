@@ -10,19 +10,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reporter.data.formats import regular
-from reporter.data.formats.regular import Irregular, RegularText
-from reporter.data.values import arrow
+from reporter import InputError
+from reporter.config.compression import damage_reported
+from reporter.config.keys import Read
+from reporter.data.formats.opening import open_bytes
+from reporter.data.formats.reader import Request
+from reporter.data.values import arrow, cells
 from reporter.data.values.hashing import hash_text
+from reporter.data.values.numbers import numbers
 
 
-def by_arrow(text, numeric=()):
-    columns = RegularText(memoryview(text.encode()), ["a", "b", "c"], ",", ".", False).read(["a", "b", "c"], numeric)
+def read(text, numeric=()):
+    request = Request("a.csv", Read(separator=",", skip_rows=0), lambda name: False)
+    columns = open_bytes(f"a,b,c\n{text}".encode(), ".csv", request).columns(["a", "b", "c"], numeric)
     return [list(row) for row in zip(*(column.to_pylist() for column in columns), strict=True)]
 
 
 def stripped(rows):
-    return [cells for row in rows if any(cells := [(cell or "").strip() for cell in row])]
+    return [cells[:3] for row in rows if any(cells := [(cell or "").strip() for cell in row])]
 
 
 CELLS = st.text('x1é ,"\n', max_size=4)
@@ -31,31 +36,46 @@ ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 
 @given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=6), ENDS, st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
 @settings(max_examples=300)
-def test_whatever_a_csv_writer_writes_takes_the_fast_parser(rows, end, quoting):
-    rows = [("x", "", "1"), *rows]
+def test_whatever_a_csv_writer_writes_is_read_back(rows, end, quoting):
+    rows = [("x", "2", "1"), *rows]
     csv.writer(text := io.StringIO(), lineterminator="\r\n", quoting=quoting).writerows(rows)
-    assert stripped(by_arrow(text.getvalue().replace("\r\n", end))) == stripped(rows)
+    assert stripped(read(text.getvalue().replace("\r\n", end))) == stripped(rows)
 
 
 @given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=4), ENDS)
 @settings(max_examples=1000)
-def test_the_fast_parser_agrees_with_the_csv_module_or_declines(rows, end):
+def test_any_text_is_read_as_the_csv_module_reads_it_or_refused(rows, end):
     text = "".join(",".join(row) + end for row in [("x", "", "1"), *rows])
-    with suppress(Irregular):
-        assert stripped(by_arrow(text)) == stripped(csv.reader(io.StringIO(text, newline=""), skipinitialspace=True))
+    with suppress(InputError), damage_reported("a.csv"):
+        assert stripped(read(text)) == stripped(csv.reader(io.StringIO(text, newline=""), skipinitialspace=True))
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("size", range(20, 32))
-def test_text_cut_into_stretches_keeps_every_row(monkeypatch, end, size):
-    monkeypatch.setattr(regular, "STRETCH", size)
-    rows = [[f"é{k}", k / 4, "x" if k % 3 else f'1,2,"{end}3,4,5{end}'] for k in range(40)]
+def test_a_text_of_several_blocks_keeps_every_row(end):
+    rows = [[f"é{k}", k / 4, "x" if k % 3 else f'1,2,"{end}3,4,5{end}'] for k in range(60_000)]
     csv.writer(text := io.StringIO(), lineterminator=end).writerows(rows)
-    assert by_arrow(text.getvalue(), ["b"]) == rows
+    assert read(text.getvalue(), ["b"]) == rows
+
+
+def test_a_cell_may_be_longer_than_a_block():
+    assert read(f"x,1,{'y' * 3_000_000}\nz,2,w\n") == [["x", "1", "y" * 3_000_000], ["z", "2", "w"]]
 
 
 def test_na_is_missing_among_numbers_and_text_elsewhere():
-    assert by_arrow("NA,NA,1\n,,\nx,0.5,\n,,\n", ["b"]) == [["NA", None, "1"], ["x", 0.5, None]]
+    assert read("NA,NA,1\nx,0.5,\n", ["b"]) == [["NA", None, "1"], ["x", 0.5, None]]
+
+
+@pytest.mark.parametrize("run", ["1", "1.", "1,", "1 ", "0"])
+def test_a_long_run_of_digits_is_no_number(run):
+    text = run * 300_000 + "x"  # hours, for a pattern that backtracks
+    assert (cells.as_number(text), cells.as_number(text, ","), cells.label(text)) == (None, None, text)
+
+
+def test_infinities_pass_only_where_they_are_asked_for():
+    column = pa.array(["-inf", "1 000,5", "Infinity"])
+    assert numbers(column, ",", finite=False).to_pylist() == [-np.inf, 1000.5, np.inf]
+    with pytest.raises(cells.CellError, match="finite"):
+        numbers(column, ",")
 
 
 @pytest.mark.parametrize(

@@ -24,27 +24,33 @@ def late_mark(
         return mark
     if (hint and not unsettled) or (separator, hint) in ((";", ","), (",", ".")):
         return hint
-    for name, texts in marked.items():
-        points = [] if usual_mark(texts) else [text for text in texts if GROUPED["."].fullmatch(text)]
-        if points and (hint == "," or (separator == ";" and pc.any(pc.ascii_is_decimal(table[name])).as_py())):
-            raise reader.error(
-                f"the point in {quote(points[0])} may be a decimal mark or group thousands. "
-                "Set `read: {decimal: '.'}` or ','.",
-                f"{reader.place(arrow.first(pc.match_substring(table[name], points[0])))}, column {quote(name)}",
-            )
+    if hint == "," or separator == ";":
+        for name, texts in marked.items():
+            _refuse_doubtful_point(reader, name, table[name], texts, hint)
     if separator == ";":
         commas = any(GROUPED[","].fullmatch(text) for texts in marked.values() for text in texts)
         return "," if commas and not hint else None
     return None if separator == "," else hint
 
 
+def _refuse_doubtful_point(reader: Reader, name: str, column: Any, texts: list[str], hint: str | None) -> None:
+    """1.200 may be a thousand beside decimal commas, or among whole numbers between semicolons."""
+    points = [] if usual_mark(texts) else [text for text in texts if GROUPED["."].fullmatch(text)]
+    if points and (hint == "," or pc.any(pc.ascii_is_decimal(column)).as_py()):
+        raise reader.error(
+            f"the point in {quote(points[0])} may be a decimal mark or group thousands. "
+            "Set `read: {decimal: '.'}` or ','.",
+            f"{reader.place(arrow.first(pc.match_substring(column, points[0])))}, column {quote(name)}",
+        )
+
+
 def _marked(column: Any) -> list[str]:
     """The first cells with a point or a comma between digits."""
-    found: list[str] = []
+    texts: list[str] = []
     for chunk in arrow.chunks(column):
         data = arrow.text_bytes(chunk)[0].tobytes()
         if b"." in data or b"," in data:
-            found += chunk.filter(pc.match_substring_regex(chunk, r"\d[.,]\d"))[:SAMPLE].to_pylist()
-        if len(found) >= SAMPLE:
+            texts += chunk.filter(pc.match_substring_regex(chunk, r"\d[.,]\d"))[:SAMPLE].to_pylist()
+        if len(texts) >= SAMPLE:
             break
-    return [text.strip() for text in found]
+    return [text.strip() for text in texts]

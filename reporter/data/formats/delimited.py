@@ -1,175 +1,168 @@
-"""CSV, TSV and other separated text. Arrow parses regular files; the csv module takes the rest and finds lines."""
+"""CSV, TSV, ARFF and other separated text."""
 
-import codecs
-import csv
-import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from reporter.config.encoding import decode, encoding_of
 from reporter.core.text import count, quote
+from reporter.data.formats import quoting
 from reporter.data.formats.decimals import late_mark
-from reporter.data.formats.grid import TITLE_ROWS, Row, find_header, width
-from reporter.data.formats.reader import HEAD_ROWS, TAIL_ROWS, Reader, Request
-from reporter.data.formats.regular import Irregular, RegularText
-from reporter.data.values import cells
+from reporter.data.formats.dialect import ARFF, SEPARATORS, find_dialect, last_line, lines_of, rows_of
+from reporter.data.formats.grid import Row, width
+from reporter.data.formats.reader import HEAD_ROWS, Reader, Request
+from reporter.data.formats.strays import TAIL_ROWS
+from reporter.data.values import arrow, cells
 
-SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
-RULE = re.compile(r"[ :]*---[-: ]*")  # below the header of a Markdown table
+BLOCK = 1 << 20  # Arrow parses this many bytes at a time, and a row must fit in them
 
 
 class Delimited(Reader):
-    def __init__(self, data: memoryview, request: Request) -> None:
+    def __init__(self, data: bytes, request: Request) -> None:
         super().__init__(request)
-        options = request.options
-        csv.field_size_limit(2**31 - 1)
-        encoding = options.encoding or encoding_of(data) or ""
-        self.checked = encoding.lower() not in ("utf-8", "utf-8-sig")  # the parsers check UTF-8 as they go
-        if not self.checked or (encoding == "ascii" and not options.encoding):
-            self.data = data[3:] if bytes(data[:3]) == codecs.BOM_UTF8 else data
-        else:
-            self.data = memoryview(decode(data, request.name, encoding).encode())
-        if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
-            self.guessed_encoding = encoding
-        self.separator = options.separator or self._find_separator()
-        # Spark writes a quote within a cell as \". With more text right after it, that quote cannot be a closing one.
-        if re.search(rb'\\"[^"\r\n%s]' % re.escape(self.separator.encode()), self.data[: 1 << 20]):
-            self.data = memoryview(re.sub(rb'(\\\\)|\\"', lambda match: match[1] or b'""', self.data))
-        rows = list(islice(self._rows(self.separator, options.skip_rows or 0), TITLE_ROWS + HEAD_ROWS))
-        if not rows:
-            raise self.error("the file is empty. Check the job that wrote it.")
-        index = find_header(rows, request).index
-        line, header = rows[index]
-        if options.header and any(RULE.fullmatch("".join(row)) for _, row in rows[index + 1 : index + 2]):
-            index += 1
-        self.first_rows = [row for _, row in rows[index + options.header :]]
-        self.skip = self._end_line(rows[index]) if options.header else line - 1
-        if not options.header:
-            header = [str(number + 1) for number in range(max(width(row) for row in self.first_rows))]
-        elif self._has_row_names(header):
-            header = ["", *header]
-        self.least = width(header)
-        self.set_names(header, f"line {line}")
-        sample = self.first_rows[: max(10, 600 // len(self.names))]
+        data, separator = self._as_utf8(data), request.options.separator
+        if separator and not separator.isascii():  # Arrow splits at one byte
+            data, separator = data.replace(separator.encode(), b"\x01"), "\x01"
+        self.dialect = dialect = find_dialect(data, separator, request)
+        self.lone = width(dialect.header) == 1  # an empty line is then an empty cell
+        self.body = quoting.standardised(self._below_header(data), dialect)
+        self.first_rows = [row for _, row in islice(self._rows(), HEAD_ROWS)]
+        self.size = max(
+            width(dialect.header), *(min(width(row), len(dialect.header)) for row in self.first_rows[:20]), 1
+        )
+        self.set_names(dialect.header[: self.size], f"line {dialect.header_line}")
+        sample = self.first_rows[: max(10, 600 // self.size)]
         self.decimal = self.decimal or cells.usual_mark(cell for row in sample for cell in row)
-        if encoding.lower() not in ("ascii", "utf-8"):
+        shown = request.options.separator or dialect.separator
+        self.notes.append(f"{SEPARATORS.get(shown, quote(shown))}-separated")
+        if request.options.header and dialect.header_line > 1:
+            self.notes.append(f"header on line {dialect.header_line}")
+
+    def _as_utf8(self, data: bytes) -> bytes:
+        name, stated = self.request.name, self.request.options.encoding
+        encoding = stated or encoding_of(data) or ""
+        if not stated and encoding in ("ascii", "utf-8"):
+            return data
+        if not (stated or encoding.lower().startswith("utf")):
+            self.guessed_encoding = encoding
+            _refuse_two_encodings(data, name)
+        if encoding.lower() != "utf-8":
             self.notes.append(f"encoding {encoding}")
-        self.notes.append(f"{SEPARATORS.get(self.separator, quote(self.separator))}-separated")
-        self.notes += [f"header on line {line}"] * (options.header and line > 1)
+        return decode(data, name, encoding).encode()
 
-    def _lines(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(pa.BufferReader(self.data), encoding="utf-8", errors="replace", newline="")
+    def _below_header(self, data: bytes) -> bytes:
+        body = data[sum(len(line.encode()) for line in islice(lines_of(data), self.dialect.skip)) :]
+        if ARFF.match(data):
+            body = re.sub(rb"(?m)^%.*", b"", body)
+        if self.lone:  # Python's csv module can end its lines with \r\r\n on Windows
+            body = body.replace(b"\r\r\n", b"\n").rstrip().removesuffix(b"```").rstrip()
+        return body
 
-    def _rows(self, separator: str, skip: int) -> Iterator[Row]:
-        """The rows that hold anything, each with the line that it starts on."""
-        parser = csv.reader(islice(self._lines(), skip, None), delimiter=separator, skipinitialspace=True)
-        line, lone = skip + 1, len(self.names) == 1  # with one column, "" is an empty cell and not an empty row
-        for row in parser:
-            if (
-                (row and row[0].strip() and row[0][:3] != "```")
-                or (len(row) > 1 and width(row))
-                or (row == [""] and lone)
-            ):
-                yield line, row
-            line = skip + parser.line_num + 1
-
-    @staticmethod
-    def _end_line(row: Row) -> int:
-        return row[0] + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in row[1])
-
-    def _find_separator(self) -> str:
-        """The one that shows the most known column names, then the one that gives an even table."""
-        start = self.data[:200_000].tobytes()
-        return max((sign for sign in SEPARATORS if sign == "\t" or sign.encode() in start), key=self._merit)
-
-    def _merit(self, separator: str) -> tuple[int, bool, float, bool]:
-        options = self.request.options
-        if not (rows := list(islice(self._rows(separator, options.skip_rows or 0), TITLE_ROWS + 20))):
-            return 0, False, 0, False
-        header = find_header(rows, self.request)
-        names, known = rows[header.index][1], header.known * options.header
-        even = header.fit > 0.5 and len(names) > 1 and not (options.header and all(map(cells.NUMBER.fullmatch, names)))
-        if separator != " ":
-            return known, even, round(header.fit, 1), even
-        # Spaces also occur within names and labels, so they need better evidence.
-        return known * (even or known > 1), False, round(header.fit, 1), even and not known and not header.index
-
-    def _has_row_names(self, header: Sequence[str]) -> bool:
-        """R's write.table gives the first column, its row names, no cell in the header."""
-        rows = self.first_rows
-        if not rows or any(width(row) != len(header) + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
-            return False
-        return self.separator != "," or next(islice(self._lines(), self.skip, None)).startswith('"')
+    def _rows(self) -> Iterator[Row]:
+        """With the lines counted from the first one below the header."""
+        return rows_of(self.body, self.dialect.separator, 0, self.dialect.quote, blank=self.lone)
 
     def read(self, names: Sequence[str], numeric: Collection[str], values: Collection[str]) -> dict[str, Any]:
         """The decimal mark is the one that the `values` prove, in their first rows or else in any."""
-        hint = self.decimal
+        hint, separator = self.decimal, self.dialect.separator
         proven = self.request.options.decimal or cells.usual_mark(t for n in values for t in self.head[n][:50])
         self.decimal = proven
-        sure = proven or (self.separator == "," and hint != ",")  # or else 1.234 must stay text for now
+        sure = proven or (separator == "," and hint != ",")  # or else 1.234 must stay text for now
         table = super().read(names, numeric if sure else (), values)
-        self.decimal = proven or late_mark(self, table, values, self.separator, hint)
+        self.decimal = proven or late_mark(self, table, values, separator, hint)
         return table
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
-        indices = [self.names.index(name) for name in names]
-        if rows is not None:
-            return [
-                pa.array([r[i] if i < len(r) else "" for r in self.first_rows[:rows]], pa.string()) for i in indices
-            ]
-        size = max(len(self.first_rows[0]) if self.first_rows else 0, self.least)
-        header = [*self.names, *(f"\0{index}" for index in range(size))][:size]
-        body = self.data[sum(len(line.encode()) for line in islice(self._lines(), self.skip)) :]
-        with suppress(Irregular):
-            table = RegularText(body, header, self.separator, self.decimal or ".", self.checked).read(
-                [*names, *header[len(self.names) :]], numeric
-            )
-            if all(column.null_count == len(column) for column in table[len(names) :]):  # a trailing separator
-                return table[: len(names)]
-        return self._parse_irregular(indices)
+        if rows is not None or not self.first_rows:
+            first_rows, indices = self.first_rows[:rows], map(self.names.index, names)
+            return [pa.array([row[at] if at < len(row) else "" for row in first_rows], pa.string()) for at in indices]
+        size = max(self.size, len(self.first_rows[0]))
+        for floats in (numeric, ()) if numeric else ((),):  # as text, a bad number can be shown with its line
+            with suppress(pa.ArrowInvalid):
+                table = self._parse(self.body, size, names, floats, BLOCK)
+                if not self._is_square(table, names):
+                    break
+                if quoting.may_swallow_rows(self.body, self.dialect, len(table), self.size):
+                    self._refuse_bad_rows()
+                return [arrow.with_nulls(table[name]) for name in names]
+        self._refuse_bad_rows()
+        body = self.body if self.lone and size == 1 else quoting.squared(self.body, self.dialect, self.size)
+        table = self._parse(body, self.size, names, (), min(len(body) + 1, 1 << 30))
+        return [arrow.with_nulls(table[name]) for name in names]
 
-    def _parse_irregular(self, indices: list[int]) -> list[Any]:
-        columns: list[list[str | None]] = [[] for _ in indices]
-        most = len(self.names)
-        lines = list(io.StringIO(decode(self.data, self.request.name, "utf-8"), newline=""))
-        for line, found in self._rows(self.separator, self.skip):
-            row = list(found)
-            if '"' in lines[line - 1] and ((end := self._end_line((line, row))) > line or line == len(lines)):
-                self._refuse_stray_quote(lines[line - 1 : end], row, line)
-            if len(row) != most:
-                if len(row) < self.least or width(row) > most:
-                    cause = "The file may be cut off" if len(row) < most else "A separator inside a value needs quotes"
-                    raise self.error(
-                        f"this row has {count(len(row), 'cell')} (from {quote(row[0])}) and the header has "
-                        f"{self.least}. {cause}; correct or remove the line.",
-                        f"line {line}",
-                    )
-                row += [""] * (most - len(row))
-            for column, index in zip(columns, indices, strict=True):
-                column.append(row[index] or None)
-        return [pa.array(column, pa.string()) for column in columns]
-
-    def _refuse_stray_quote(self, lines: list[str], row: list[str], line: int) -> None:
-        """A cell of several lines is properly quoted, or else a stray quote has swallowed rows."""
-        with suppress(csv.Error):
-            next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True))
-            if not (self.separator == "\t" and any("\t" in cell and "\n" in cell for cell in row)):
-                return
-        raise self.error(
-            "a quote opens here and does not close within its cell. The file may be cut off; if the quote is part "
-            "of the text, write the file with quoting.",
-            f"line {line}",
+    def _parse(self, body: bytes, size: int, names: Sequence[str], numeric: Collection[str], block: int) -> Any:
+        """The named columns, and any past the header's last name, which a trailing separator makes."""
+        dialect, spare = self.dialect, [f"\0{index}" for index in range(size - self.size)]
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(body),
+            pyarrow.csv.ReadOptions(column_names=self.names + spare, block_size=block, use_threads=len(body) > block),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator,
+                quote_char=dialect.quote,
+                newlines_in_values=dialect.quote.encode() in body,
+                ignore_empty_lines=not self.lone,
+            ),
+            pyarrow.csv.ConvertOptions(
+                include_columns=[*names, *spare],
+                column_types={name: pa.float64() if name in numeric else pa.string() for name in [*names, *spare]},
+                decimal_point=self.decimal or ".",
+                null_values=["", *(dialect.missing or cells.NULL_SPELLINGS)],
+                strings_can_be_null=bool(dialect.missing),
+                quoted_strings_can_be_null=not dialect.missing,
+                check_utf8=False,
+            ),
         )
 
+    def _is_square(self, table: Any, names: Sequence[str]) -> bool:
+        """Whether no row has more cells than the header, and none can be empty."""
+        if not all(pc.all(_is_blank(column)).as_py() for column in table.columns[len(names) :]):
+            return False
+        columns = sorted(table.columns[: len(names)], key=arrow.is_text)
+        if self.lone or not all(pc.any(_is_blank(column)).as_py() for column in columns):
+            return True
+        return not pc.any(reduce(pc.and_, map(_is_blank, columns))).as_py()
+
+    def _refuse_bad_rows(self) -> None:
+        lines = list(lines_of(self.body))
+        for line, row in self._rows():
+            end = last_line((line, row)) if self.dialect.quote in lines[line - 1] else line
+            may_be_open = end > line or line == len(lines)
+            if may_be_open and quoting.has_stray_quote(lines[line - 1 : end], self.dialect, self.first_rows):
+                raise self.error(
+                    "a quote opens here and does not close within its cell. The file may be cut off; if the quote is "
+                    "part of the text, write the file with quoting.",
+                    f"line {self.dialect.skip + line}",
+                )
+            if row and (len(row) < self.size or width(row) > self.size):
+                cause = "The file may be cut off" if len(row) < self.size else "A separator inside a value needs quotes"
+                raise self.error(
+                    f"this row has {count(len(row), 'cell')} (from {quote(row[0])}) and the header has "
+                    f"{self.size}. {cause}; correct or remove the line.",
+                    f"line {self.dialect.skip + line}",
+                )
+
     def place(self, row: int) -> str:
-        return f"line {next(islice(self._rows(self.separator, self.skip), row, None))[0]}"
+        return f"line {self.dialect.skip + next(islice(self._rows(), row, None))[0]}"
 
     def last_rows(self) -> Sequence[Sequence[str]]:
-        lines = str(self.data[-20_000:], "utf-8", "ignore").splitlines()
-        filled = [line for line in lines if line.strip(f' "{self.separator}')][-TAIL_ROWS:]
-        return [next(csv.reader([line], delimiter=self.separator, skipinitialspace=True)) for line in filled]
+        filled = self.body[-20_000:].rstrip(b' "\r\n' + self.dialect.separator.encode())
+        lines = filled.replace(b"\r", b"\n").rsplit(b"\n", 2 * TAIL_ROWS)[1:]
+        return [row for line in lines for _, row in rows_of(line, self.dialect.separator, 0, self.dialect.quote)]
+
+
+def _refuse_two_encodings(data: bytes, name: str) -> None:
+    """A UTF-8 file to which a Windows program has added rows would spell each accented label in two ways."""
+    accented = re.search(rb"[\x80-\xff][^\r\n]*", data)
+    if accented and "\ufffd" not in accented[0].decode(errors="replace"):
+        decode(data, name, "utf-8")
+
+
+def _is_blank(column: Any) -> Any:
+    return pc.utf8_is_space(arrow.with_nulls(column)).fill_null(True) if arrow.is_text(column) else column.is_null()

@@ -1,8 +1,8 @@
-"""Tables that know their types: Parquet, Feather and in-memory frames."""
+"""Tables that know their types: Parquet, Arrow and in-memory frames."""
 
 import json
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,33 +10,40 @@ import numpy as np
 import pyarrow as pa
 
 from reporter.data.formats.reader import HEAD_ROWS, Reader, Request
-from reporter.data.formats.records import flattened
+from reporter.data.formats.records import Path, column_at, paths_in
 from reporter.data.values import arrow
 
-TEXT = (pa.string(), pa.large_string())
+Select = Callable[[list[str], int | None], Any]  # the named columns of a table, or their first rows
 
 
 class Typed(Reader):
     """An Arrow table, or a file that gives one column by column."""
 
-    def __init__(self, schema: Any, request: Request, table: Any = None) -> None:
+    def __init__(self, schema: Any, length: int, select: Select, request: Request) -> None:
         super().__init__(request)
-        self.table = table
-        self.stored = list(schema.names)
-        # pandas keeps an index of consecutive numbers in the metadata alone.
+        self.select = select
+        self.set_names(schema.names)
         written = json.loads((schema.metadata or {}).get(b"pandas", "{}"))
-        indices = written.get("index_columns", [])
-        kinds = {column["field_name"]: column["numpy_type"] for column in written.get("columns", [])}
+        kinds = {column["field_name"]: str(column["numpy_type"]) for column in written.get("columns", [])}
         self.periods = {name: kind[7:-1] for name, kind in kinds.items() if kind.startswith("period[")}
-        ranges = [index for index in indices if isinstance(index, dict) and index["name"] not in self.stored]
-        paths = [(field.name, *path) for field in schema for path in arrow.leaves(field.type)]
-        self.sources: list[Any] = [*paths, *ranges]
-        self.set_nested_names(self.stored, [*map(".".join, paths), *(index["name"] or "" for index in ranges)])
+        self.paths: list[Path] = [(field.name, *path) for field in schema for path in arrow.leaves(field.type)]
+        # pandas keeps an index of consecutive numbers in the metadata alone, where it outlives a filter or a split.
+        self.index = np.arange(0)
+        labels = self.paths
+        for index in written.get("index_columns", []):
+            if isinstance(index, dict) and index["name"] not in schema.names:
+                bounds = index["start"], index["stop"], index["step"]
+                if len(range(*bounds)) == length:
+                    self.index, labels = np.arange(*bounds), [*self.paths, (index["name"] or "",)]
+        self.set_nested_names(labels)
 
-    def select(self, names: list[str], rows: int | None) -> Any:
-        return self.table.select(names)[:rows]
+    def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
+        paths = dict(zip(self.names, self.paths, strict=False))
+        stored = dict.fromkeys(paths[name][0] for name in names if name in paths)
+        table = self.select(list(stored), rows) if stored else None
+        return [self._column(table, *paths[name]) if name in paths else pa.array(self.index[:rows]) for name in names]
 
-    def _stored(self, table: Any, name: str, *path: str) -> Any:
+    def _column(self, table: Any, name: str, *path: str) -> Any:
         column = arrow.leaf(table[name], path)
         if name not in self.periods:
             return column
@@ -46,47 +53,44 @@ class Typed(Reader):
         names = [value and str(Period(ordinal=int(value), freq=self.periods[name])) for value in values.to_pylist()]
         return pa.array(names, pa.string()).take(index)
 
-    def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
-        sources = [self.sources[self.names.index(name)] for name in names]
-        stored = dict.fromkeys(source[0] for source in sources if isinstance(source, tuple))
-        table = self.select(list(stored) or self.stored[:1], rows)
-        return [
-            self._stored(table, *source)
-            if isinstance(source, tuple)
-            else pa.array(source["start"] + source["step"] * np.arange(len(table)))
-            for source in sources
-        ]
+
+def open_table(table: Any, request: Request) -> Reader:
+    return Typed(table.schema, len(table), lambda names, rows: table.select(names)[:rows], request)
 
 
-class Parquet(Typed):
-    def __init__(self, data: memoryview, request: Request) -> None:
-        from pyarrow.parquet import ParquetFile
+def open_parquet(data: bytes | memoryview, request: Request) -> Reader:
+    from pyarrow.parquet import ParquetFile
 
-        self.open = partial(ParquetFile, pa.BufferReader(data))
-        self.file = self.open()
-        super().__init__(self.file.schema_arrow, request)
+    opened = partial(ParquetFile, pa.BufferReader(data), page_checksum_verification=True)
+    file = opened()
 
-    def select(self, names: list[str], rows: int | None) -> Any:
-        if not self.file.metadata.num_rows:
-            return self.file.read(names)
-        start = next(self.file.iter_batches(rows or arrow.SAMPLE_ROWS, columns=names))
+    def select(names: list[str], rows: int | None) -> Any:
+        if not file.metadata.num_rows:
+            return file.read(names)
+        start = next(file.iter_batches(rows or arrow.SAMPLE_ROWS, columns=names))
         if rows is not None:
             return start
-        labels = [own.name for own in start.schema if own.type in TEXT and arrow.repeats(start[own.name])]
-        return self.open(metadata=self.file.metadata, read_dictionary=labels).read(names)  # as Parquet stores them
+        texts = (field.name for field in start.schema if field.type in (pa.string(), pa.large_string()))
+        labels = [name for name in texts if arrow.repeats(start[name])]
+        return opened(metadata=file.metadata, read_dictionary=labels).read(names)  # as Parquet stores them
+
+    return Typed(file.schema_arrow, file.metadata.num_rows, select, request)
 
 
-class Feather(Typed):
-    def __init__(self, data: memoryview, request: Request) -> None:
-        self.data = pa.py_buffer(data)
-        super().__init__(pa.ipc.open_file(self.data).schema, request)
+def open_arrow(data: bytes | memoryview, request: Request) -> Reader:
+    """Feather, or the stream format that a Hugging Face data set has."""
+    buffer = pa.py_buffer(data)
+    if data[:6] != b"ARROW1":
+        return open_table(pa.ipc.open_stream(buffer).read_all(), request)
+    schema = pa.ipc.open_file(buffer).schema
 
-    def select(self, names: list[str], rows: int | None) -> Any:
-        file = pa.ipc.open_file(
-            self.data, options=pa.ipc.IpcReadOptions(included_fields=[*map(self.stored.index, names)])
-        )
+    def select(names: list[str], rows: int | None) -> Any:
+        options = pa.ipc.IpcReadOptions(included_fields=[*map(schema.names.index, names)])
+        file = pa.ipc.open_file(buffer, options=options)
         batches = (file.get_batch(at) for at in range(file.num_record_batches) if rows is not None)
         return next((batch[:rows] for batch in batches if len(batch)), None) or file.read_all()
+
+    return Typed(schema, len(select(schema.names[:1], None)), select, request)
 
 
 class Pandas(Reader):
@@ -94,29 +98,23 @@ class Pandas(Reader):
 
     def __init__(self, frame: Any, request: Request) -> None:
         super().__init__(request)
+        self.set_names(list(frame.columns))
         levels = [(at, name) for at, name in enumerate(frame.index.names) if name not in frame.columns]
         named = [("" if name is None else name, frame.index.get_level_values(at).to_series()) for at, name in levels]
-        self.sources = [
-            (key, name, series)
-            for name, series in [*named, *frame.items()]
-            for key in (flattened(name, _values(series.iloc[:HEAD_ROWS])) if series.dtype == object else [name])
-        ]
-        self.set_nested_names(list(frame.columns), [key for key, _, _ in self.sources])
+        self.sources = [(series, path) for name, series in [*named, *frame.items()] for path in _paths(name, series)]
+        self.set_nested_names([path for _, path in self.sources])
 
     def columns(self, names: Sequence[str], numeric: Collection[str] = (), rows: int | None = None) -> list[Any]:
-        columns = []
-        inner: dict[str, Sequence[Any]] = {}  # the columns within columns of dicts
-        for key, name, series in (self.sources[self.names.index(name)] for name in names):
-            if key is name:
-                columns.append(arrow.column_of(_convertible(series.iloc[:rows])))
-            else:
-                inner |= {} if key in inner else flattened(name, _values(series.iloc[:rows]))
-                columns.append(arrow.column_of(inner.get(key) or [None] * len(series.iloc[:rows])))
-        return columns
+        sources = (self.sources[self.names.index(name)] for name in names)
+        return [
+            column_at(series.iloc[:rows], path[1:]) if path[1:] else arrow.column_of(_convertible(series.iloc[:rows]))
+            for series, path in sources
+        ]
 
 
-def _values(series: Any) -> list[Any]:
-    return list(_convertible(series))
+def _paths(name: Any, series: Any) -> list[Path]:
+    values = _convertible(series.iloc[:HEAD_ROWS]) if series.dtype == object else []
+    return paths_in([{name: value} for value in values]) or [(name,)]
 
 
 def _convertible(series: Any) -> Any:
@@ -131,5 +129,6 @@ def open_frame(frame: Any, request: Request) -> Reader:
         return Pandas(frame, request)
     table = pa.table(frame)
     # An empty batch can come through the Arrow interface with an offset past its buffers.
-    table = pa.Table.from_batches([batch for batch in table.to_batches() if len(batch)], table.schema)
-    return Typed(table.schema, request, table)
+    return open_table(
+        pa.Table.from_batches([batch for batch in table.to_batches() if len(batch)], table.schema), request
+    )

@@ -13,7 +13,8 @@ from reporter.config.yaml_text import flow
 from reporter.core.text import did_you_mean, fold, quote, quoted
 from reporter.data.formats.decimals import late_mark
 from reporter.data.formats.grid import TITLE_ROWS, Header, find_header
-from reporter.data.formats.reader import TAIL_ROWS, Reader, Request
+from reporter.data.formats.reader import Reader, Request
+from reporter.data.formats.strays import TAIL_ROWS
 from reporter.data.values import arrow, cells
 
 # A formula that sums up its own column, with its column and row.
@@ -23,7 +24,7 @@ Rows = list[tuple[int, list[Any]]]
 
 
 class Workbook(Reader):
-    def __init__(self, data: memoryview, request: Request) -> None:
+    def __init__(self, data: bytes, request: Request) -> None:
         super().__init__(request)
         archive = zipfile.ZipFile(io.BytesIO(data)) if zipfile.is_zipfile(io.BytesIO(data)) else None
         self.archive = archive if archive and "xl/workbook.xml" in archive.namelist() else None
@@ -32,13 +33,15 @@ class Workbook(Reader):
         except CalamineError as error:
             raise self.error(f"the workbook cannot be read ({error}). Save it again, without a password.") from None
         line, names = rows[header.index]
-        self.first_line = line + request.options.header
-        self.rows = rows[header.index + request.options.header :]
+        self.first_line = line + 1 if request.options.header else line
+        self.rows = [row for row in rows if row[0] >= self.first_line]
         self.set_names(_texts(names) if request.options.header else range(1, len(names) + 1), self._at(line))
         self.decimal = self.decimal or cells.usual_mark(
             cell for _, row in self.rows[:100] for cell in row if isinstance(cell, str)
         )
-        self.notes = [f"sheet {quote(self.sheet)}", *[f"header in row {line}"] * (line > 1)]
+        self.notes.append(f"sheet {quote(self.sheet)}")
+        if line > 1:
+            self.notes.append(f"header in row {line}")
 
     def _choose_sheet(self, book: CalamineWorkbook) -> tuple[str, Rows, Header]:
         """The sheet that was asked for, or else the only one that looks like predictions."""
@@ -46,30 +49,29 @@ class Workbook(Reader):
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         if wanted and not (names := [name for name in book.sheet_names if fold(name) == fold(wanted)]):
             raise self.error(f"there is no sheet {quote(wanted)}. {did_you_mean(wanted, book.sheet_names)}")
-        sheets = []
-        for name in names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=self.archive is not None)
-            grid = sheet.to_python(skip_empty_area=False)
-            rows = [
-                (line, row)
-                for line, row in enumerate(grid, 1)
-                if line > (self.request.options.skip_rows or 0) and any(str(cell).strip() for cell in row)
-            ]
-            for (top, left), (bottom, _) in (sheet.merged_cell_ranges or []) if self.archive else []:
-                for row in grid[top + 1 : bottom + 1] if grid and left < len(grid[0]) else []:
-                    row[left] = grid[top][left]  # cells merged downwards hold their value for every row
-            if rows:
-                first = [(line, _texts(row)) for line, row in rows[: 2 * TITLE_ROWS]]
-                sheets.append((name, rows, find_header(first, self.request)))
+        sheets = {name: rows for name in names if (rows := self._filled_rows(book, name))}
         if not sheets:
             raise self.error("the workbook is empty. Check the job that wrote it.")
-        likely = [found for found in sheets if found[2].known >= min(2, max(s[2].known for s in sheets))]
-        if len(likely) > 1:
-            names = [name for name, _, _ in likely]
+        headers = {name: self._header(rows) for name, rows in sheets.items()}
+        enough = min(2, max(header.known for header in headers.values()))
+        name, *others = (name for name, header in headers.items() if header.known >= enough)
+        if others:
             raise self.error(
-                f"the sheets {quoted(names)} all hold data. Choose one: `read: {{sheet: {flow(names[0])}}}`."
+                f"the sheets {quoted([name, *others])} all hold data. Choose one: `read: {{sheet: {flow(name)}}}`."
             )
-        return likely[0]
+        return name, sheets[name], headers[name]
+
+    def _header(self, rows: Rows) -> Header:
+        return find_header([(line, _texts(row)) for line, row in rows[: 2 * TITLE_ROWS]], self.request)
+
+    def _filled_rows(self, book: CalamineWorkbook, name: str) -> Rows:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=self.archive is not None)
+        grid, skip = sheet.to_python(skip_empty_area=False), self.request.options.skip_rows or 0
+        rows = [(line, row) for line, row in enumerate(grid[skip:], skip + 1) if any(str(cell).strip() for cell in row)]
+        for (top, left), (bottom, _) in (sheet.merged_cell_ranges or []) if self.archive and grid else []:
+            for row in grid[top + 1 : bottom + 1] if left < len(grid[0]) else []:
+                row[left] = grid[top][left]  # cells merged downwards hold their value for every row
+        return rows
 
     def read(self, names: Sequence[str], numeric: Collection[str], values: Collection[str]) -> dict[str, Any]:
         table = super().read(names, numeric, values)
@@ -83,7 +85,9 @@ class Workbook(Reader):
             xml = _sheet_xml(self.archive, self.sheet)
             self._refuse_total_formulas(xml, indices)
             gaps = {index for index, column in zip(indices, columns, strict=True) if None in column}
-            self._refuse_valueless(xml, set(indices) if UNCALCULATED.search(xml) else gaps)
+            # Libraries store 0 for every formula, and mark the workbook so that a spreadsheet program computes it.
+            pending = bool(re.search(rb'fullCalcOnLoad="(1|true)"', self.archive.read("xl/workbook.xml")))
+            self._refuse_valueless(xml, set(indices) if pending or UNCALCULATED.search(xml) else gaps, pending)
         return [arrow.column_of(column, self.decimal) for column in columns]
 
     def _refuse_total_formulas(self, xml: bytes, indices: list[int]) -> None:
@@ -97,19 +101,20 @@ class Workbook(Reader):
             if summed and numbers <= summed and len(totals) < len(self.rows[:TAIL_ROWS]):
                 raise self.error("this is a totals row, not a prediction. Remove it.", self._at(line))
 
-    def _refuse_valueless(self, xml: bytes, indices: set[int]) -> None:
-        """Errors, and formulas that were never calculated, arrive as empty cells. Only the sheet's XML tells."""
+    def _refuse_valueless(self, xml: bytes, indices: set[int], pending: bool) -> None:
+        """Errors, and formulas that were never calculated, arrive as empty cells or 0. Only the sheet's XML tells."""
         if not indices or not re.search(rb't="e"|[<:]f[ >]', xml):
             return
         for cell in ElementTree.fromstring(xml).iterfind(".//{*}c"):
             value = cell.findtext("{*}v")
-            uncalculated = cell.find("{*}f") is not None and (value is None or (not value and cell.get("t") != "str"))
+            is_blank = value is None or (not value and cell.get("t") != "str")
+            uncalculated = cell.find("{*}f") is not None and (is_blank or (pending and value == "0"))
             if (cell.get("t") == "e" or uncalculated) and (at := re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r", ""))):
                 index = _column_index(at[1])
                 if index in indices and int(at[2]) >= self.first_line:
                     raise self.error(
                         f"found the error {value}. Correct the cell."
-                        if value
+                        if cell.get("t") == "e" and value
                         else "this formula has no stored value. "
                         "Open the workbook in a spreadsheet program and save it.",
                         f"{self._at(int(at[2]))}, column {quote(self.names[index])}",

@@ -40,9 +40,28 @@ def plain(column: Any) -> Any:
         return _dashed(single(column).storage)
     if isinstance(column.type, pa.BaseExtensionType):
         column = single(column).storage
+    if pa.types.is_duration(column.type):  # in seconds, whatever unit they were stored in
+        ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return pc.divide(ticks, {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit])
+    if is_spark_vector(column.type):
+        return _dense(column)
     if column.type in (pa.large_string(), pa.string_view(), pa.null()):
         return column.cast(pa.string())
     return column.cast(pa.float32()) if column.type == pa.float16() else column
+
+
+def _dense(vectors: Any) -> Any:
+    """Spark's vectors as lists. A sparse one has a size, and the indices of its values."""
+    if "indices" not in vectors.type.names or not pc.count(pc.struct_field(vectors, "indices")).as_py():
+        return pc.struct_field(vectors, "values")
+
+    def entries(vector: dict[str, Any]) -> Any:
+        if vector["indices"] is None:
+            return vector["values"]
+        values = dict(zip(vector["indices"], vector["values"], strict=False))
+        return [values.get(index, 0.0) for index in range(vector.get("size") or 0)]
+
+    return pa.array([vector and entries(vector) for vector in vectors.to_pylist()], pa.list_(pa.float64()))
 
 
 def _dashed(uuids: Any) -> Any:
@@ -53,7 +72,7 @@ def _dashed(uuids: Any) -> Any:
     return pa.array(texts.view("S36").ravel(), pa.string(), mask=to_numpy(uuids.is_null()))
 
 
-def column_of(values: Sequence[Any], decimal: str | None = None) -> Any:
+def column_of(values: Sequence[Any] | Array, decimal: str | None = None) -> Any:
     """Python values as an Arrow column; text where they are of several kinds."""
     try:
         column = plain(pa.array(values, from_pandas=True))
@@ -67,10 +86,17 @@ def column_of(values: Sequence[Any], decimal: str | None = None) -> Any:
     def written(number: float) -> str | None:
         """With the decimal mark of the text around it, and never so that it reads as thousands."""
         text = str(number)
-        return None if number != number else (text + "0" * bool(GROUPED["."].fullmatch(text))).replace(".", mark)
+        return None if number != number else (f"{text}0" if GROUPED["."].fullmatch(text) else text).replace(".", mark)
 
     texts = (written(v) if isinstance(v, float) else v if v is None else str(v) for v in values)
     return pa.array([text and text.encode(errors="replace").decode() for text in texts], pa.string())  # half an emoji
+
+
+def joined(pieces: Sequence[Any]) -> Any:
+    """Columns end to end, also where their types differ."""
+    if len({piece.type for piece in pieces}) > 1:
+        return column_of([value for piece in pieces for value in piece.to_pylist()])
+    return pa.chunked_array([chunk for piece in pieces for chunk in chunks(piece)], pieces[0].type)
 
 
 def leaves(kind: Any) -> list[tuple[str, ...]]:
@@ -100,9 +126,10 @@ def unwrapped(column: Any) -> Any:
     """Vectors of one entry, as a network with one output gives, as plain values."""
     if is_list(column.type) and pc.all(pc.equal(pc.list_value_length(column), 1)).as_py():
         return unwrapped(plain(pc.list_element(column, 0)))
-    if is_text(column) and pc.all(pc.match_substring_regex(as_text(column[:SAMPLE_ROWS]), BRACKETED)).as_py():
-        return pc.utf8_trim(as_text(column), "[] ")
-    return column
+    if not (is_text(column) and len(column) and (column[0].as_py() or "[").startswith("[")):
+        return column
+    bracketed = pc.all(pc.match_substring_regex(as_text(column[:SAMPLE_ROWS]), BRACKETED)).as_py()
+    return pc.utf8_trim(as_text(column), "[] ") if bracketed else column
 
 
 def chunks(column: Any) -> list[Any]:
@@ -135,8 +162,9 @@ def as_text(column: Any) -> Any:
         text = column.cast(pa.string())
     except pa.ArrowInvalid:
         return pa.array([value and value.hex() for value in column.to_pylist()], pa.string())
-    if pa.types.is_timestamp(column.type):
-        return pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
+    if pa.types.is_timestamp(column.type) or pa.types.is_time(column.type):  # the same whatever their unit
+        text = pc.replace_substring_regex(text, r"(\.\d*[1-9])0*|\.0+", r"\1", max_replacements=1)
+        return pc.replace_substring_regex(text, " 00:00:00$", "")
     if pa.types.is_decimal(column.type):
         return pc.replace_substring_regex(text, r"^0E.*", "0")
     return text

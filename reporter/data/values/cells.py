@@ -9,8 +9,9 @@ from itertools import islice
 from reporter.core.text import tidy
 
 NULL_WORDS = {"na", "n/a", "nan", "none", "null", "<na>", "\\n"}
+NULL_SPELLINGS = [spell(word) for word in sorted(NULL_WORDS) for spell in (str, str.upper, str.title)] + ["NaN"]
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z]+(/0)?[!?])")
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d++)([eE][+-]?\d++)?", re.ASCII)
 WHOLE = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?([eE][+-]\d\d?)?", re.ASCII)
 GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 MARKED = re.compile(r"[+-]?([\d.,]*)([.,])\d+([eE][+-]?\d+)?")
@@ -26,6 +27,8 @@ class CellError(Exception):
 
 def _compact(text: str) -> str:
     """ASCII digits and minus, without the spaces or apostrophes that group thousands."""
+    if text.isascii() and " " not in text and "'" not in text:
+        return text.strip()
     text = unicodedata.normalize("NFKC", text).replace("−", "-").strip()
     return re.sub(r"(?<=\d)[ '’](?=\d{3}(?!\d))", "", text)
 
@@ -40,7 +43,7 @@ def mark_of(text: str) -> str | None:
 
 def usual_mark(cells: Iterable[str]) -> str | None:
     proofs = (mark_of(cell) for cell in cells if "," in cell or "." in cell)
-    marks = list(islice(filter(None, proofs), 100))
+    marks = list(islice(filter(None, proofs), 25))
     return max(".,", key=marks.count) if marks else None
 
 

@@ -26,21 +26,22 @@ def _parse(values: Any, date_format: str | None) -> Any:
     for zone in [] if date_format else [None, "UTC"]:
         with suppress(pa.ArrowInvalid):
             return values.cast(pa.timestamp("us", zone))
+    if pc.any(too_long := pc.greater(pc.binary_length(values), 100)).as_py():
+        raise cells.CellError(arrow.first(too_long), "this text is too long for a date. Correct the cell.")
     import pandas as pd
 
     texts = pd.Series(values.to_pylist(), dtype=object)
     sample = str(texts.dropna().iloc[0]) if texts.notna().any() else ""
-    orders = (
-        [False]
-        if date_format or re.match(r"\d{4}", sample)
-        else [True]
-        if re.match(r"\d+\.\d+\.", sample)
-        else [False, True]
-    )
+    day_first = [False, True]
+    if date_format or re.match(r"\d{4}", sample):
+        day_first = [False]
+    elif re.match(r"\d+\.\d+\.", sample):
+        day_first = [True]
     try:
         with warnings.catch_warnings(action="ignore"):
             readings = [
-                pd.to_datetime(texts, dayfirst=order, format=date_format, utc=True, errors="coerce") for order in orders
+                pd.to_datetime(texts, dayfirst=order, format=date_format, utc=True, errors="coerce")
+                for order in day_first
             ]
     except (ValueError, re.error) as error:
         raise cells.CellError(0, f"`read.date_format` does not work ({error}). Write it as in '%d/%m/%Y'.") from None
