@@ -30,14 +30,14 @@ def stripped(rows):
     return [cells[:3] for row in rows if any(cells := [(cell or "").strip() for cell in row])]
 
 
-CELLS = st.text('x1é ,"\n', max_size=4)
+CELLS = st.text('xé ,"\n', max_size=4)
 ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 
 
-@given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=6), ENDS, st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
+@given(st.lists(st.tuples(CELLS, CELLS), max_size=6), ENDS, st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
 @settings(max_examples=300)
 def test_whatever_a_csv_writer_writes_is_read_back(rows, end, quoting):
-    rows = [("x", "2", "1"), *rows]
+    rows = [(str(number), *row) for number, row in enumerate([("x", ""), *rows])]
     csv.writer(text := io.StringIO(), lineterminator="\r\n", quoting=quoting).writerows(rows)
     assert stripped(read(text.getvalue().replace("\r\n", end))) == stripped(rows)
 

@@ -34,7 +34,7 @@ def standardised(body: bytes, dialect: Dialect) -> bytes:
 def squared(body: bytes, dialect: Dialect, size: int) -> bytes:
     """Without empty rows and a code fence, and with no separators after `size` cells."""
     cell = r"(?:QUOTED)?+[^,\r\n]*+"
-    blank = r'(?:(?:[, \t]|" *+")*+|```\w*+ *+)'
+    blank = r'(?:(?:[, \t]|" *+"(?!"))*+|```\w*+ *+)'
     row = rf"(?:{blank}|({cell}(?:,{cell}){{{size - 1}}})(?:,{cell})*+)(?:[\r\n]++|\Z)"
     return _pattern(row, dialect).sub(rb"\1\n", body)
 
