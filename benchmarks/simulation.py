@@ -60,7 +60,7 @@ def coverage(name, design, rows, trials, true_rows=4_000_000):
 
 
 def verdicts(name, design, rows, trials, models=2, slices=0, gain=1.0):
-    """By metric, the share of reports with any verdict but "unclear". With a `gain`, the share with "better"."""
+    """By metric, the share of reports with the verdict "better" or "worse". With a `gain`, the share with "better"."""
     world, random = WORLDS[name], generator(name, design, rows, models, slices, gain)
     level, counts = world.levels[len(world.levels) // 2], defaultdict(int)
     for _ in range(trials):
@@ -70,7 +70,9 @@ def verdicts(name, design, rows, trials, models=2, slices=0, gain=1.0):
         found = defaultdict(bool)
         for row in results.comparisons:
             if row["class"] is None and (row["slice"] is not None) == bool(slices):
-                found[row["metric"]] |= row["verdict"] == "better" if gain > 1 else row["verdict"] != "unclear"
+                found[row["metric"]] |= (
+                    row["verdict"] == "better" if gain > 1 else row["verdict"] in ("better", "worse")
+                )
         for metric, any_verdict in found.items():
             counts[metric] += any_verdict
     return {metric: number / trials for metric, number in counts.items()}

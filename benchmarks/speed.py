@@ -251,11 +251,12 @@ def intervals():
 
 
 WITHOUT_INTERVALS = """
-import dataclasses, numpy
+import numpy
 from reporter import cli
 from reporter.tasks.classification import ranking
-from reporter.tasks import CATALOGUE
-CATALOGUE.update({name: dataclasses.replace(metric, interval=None) for name, metric in CATALOGUE.items()})
+from reporter.tasks.registry import TASKS
+for metric in (metric for task in TASKS.values() for metric in task.metrics):
+    object.__setattr__(metric, "interval", None)
 ranking._influence = lambda rows, sides, cuts, tables, shape: tuple(numpy.zeros((2 * len(tables), *shape)))
 ranking._placements = lambda *arguments: None
 cli.run()

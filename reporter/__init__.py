@@ -7,9 +7,20 @@ from reporter.errors import InputError, ReporterError
 from reporter.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from reporter.api import Loss, Results, build, evaluate, load
+    from reporter.api import Loss, Results, build, evaluate, load, metric, section
 
-__all__ = ["InputError", "Loss", "ReporterError", "Results", "__version__", "build", "evaluate", "load"]
+__all__ = [
+    "InputError",
+    "Loss",
+    "ReporterError",
+    "Results",
+    "__version__",
+    "build",
+    "evaluate",
+    "load",
+    "metric",
+    "section",
+]
 
 
 def __getattr__(name: str) -> Any:

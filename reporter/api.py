@@ -18,12 +18,14 @@ from reporter.jobs.backend import ignore_invalid_backend
 from reporter.jobs.failure import failure_shown
 from reporter.jobs.index import refresh_indexes
 from reporter.jobs.ownership import Inputs
+from reporter.report import section
 from reporter.report.outputs.formats import DEFAULT_FORMATS, FILES, Rendered, parse_formats, render
 from reporter.report.outputs.pdf import FontWarning
 from reporter.results.stored import read_results
 from reporter.tasks.custom import Loss
+from reporter.tasks.registry import metric
 
-__all__ = ["Loss", "Results", "build", "evaluate", "load"]
+__all__ = ["Loss", "Results", "build", "evaluate", "load", "metric", "section"]
 PathLike = str | os.PathLike[str]
 TABLES = ("metrics", "comparisons", "gates", "findings", "inputs", "examples")
 

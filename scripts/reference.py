@@ -6,8 +6,8 @@ from pathlib import Path
 from reporter.config import keys as config
 from reporter.data import conventions
 from reporter.report import section_titles
-from reporter.tasks import CATALOGUE
-from reporter.tasks.presentations import PRESENTATIONS
+from reporter.tasks.facts import FACTS
+from reporter.tasks.registry import TASKS
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -34,21 +34,22 @@ def keys(group):
     )
 
 
-def metrics(kind):
-    def tasks(metric):
-        names = ("binary", "multiclass", "multilabel")
-        return ", ".join(task + "*" * (task in metric.per_class) for task in names if task in metric.tasks).replace(
-            "*", "\\*"
-        )
-
-    chosen = [m for m in CATALOGUE.values() if ("regression" in m.tasks) == (kind == "regression")]
-    rows = [[f"`{m.id}`", m.formula, m.better, m.meaning, *[tasks(m)] * (kind != "regression")] for m in chosen]
-    return table(["Id", "Formula", "Best", "Meaning", *["Tasks"] * (kind != "regression")], rows)
+def metrics(*names):
+    """Of the tasks named; with none, those of every task. With several, a column says which have each."""
+    by_id = {m.id: m for m in ([m for name in names for m in TASKS[name].metrics] if names else FACTS)}
+    rows = [[f"`{m.id}`", m.formula, m.better, m.meaning] for m in by_id.values()]
+    if len(names) < 2:
+        return table(["Id", "Formula", "Best", "Meaning"], rows)
+    for row, metric in zip(rows, by_id, strict=True):
+        having = {name: m for name in names for m in TASKS[name].metrics if m.id == metric}
+        row.append(", ".join(f"{name}\\*" if m.per_class else name for name, m in having.items()))
+    return table(["Id", "Formula", "Best", "Meaning", "Tasks"], rows)
 
 
 def sections():
     return table(
-        ["Id", "Title"], [[f"`{name}`", title] for name, title in section_titles(PRESENTATIONS.values()).items()]
+        ["Id", "Title"],
+        [[f"`{name}`", title] for name, title in section_titles(task.presentation for task in TASKS.values()).items()],
     )
 
 

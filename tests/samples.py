@@ -45,7 +45,11 @@ def settings(task, classes=4):
 
 def points(results):
     """Every value, by model, metric, class and slice."""
-    return {(r["model"], r["metric"], r["class"], str(r["slice"])): r["value"] for r in results.metrics}
+    return {
+        (r["model"], r["metric"], r["class"], str(r["slice"])): r["value"]
+        for r in results.metrics
+        if r["metric"] != "rows"
+    }
 
 
 TASKS = ("regression", "binary", "multiclass", "multilabel")

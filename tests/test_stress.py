@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reporter
-from reporter.tasks import CATALOGUE
+from reporter.tasks.registry import TASKS, catalogue
 from tests import samples
 
 EXAMPLES = int(os.environ.get("STRESS_EXAMPLES", "150"))
@@ -39,7 +39,7 @@ KINDS = [
 ]
 ODD = ["", "NA", " ", "inf", "1,5", '"', "True", "Total", "é", "\x00", "-0.0", "[", "1e400", "#N/A"]
 
-name, metric = st.sampled_from([*NAMES, "region", "age", "day", "household"]), st.sampled_from(list(CATALOGUE))
+name, metric = st.sampled_from([*NAMES, "region", "age", "day", "household"]), st.sampled_from(list(catalogue()))
 junk = st.recursive(
     st.sampled_from([*ODD, "1", "a", None]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(name, inner, max_size=2),
@@ -148,7 +148,7 @@ def test_configs(task, rows, models, seed, data):
     files = {
         f"{name}.csv": frame.to_csv(index=False) for name, frame in samples.sample(task, rows, models, seed).items()
     }
-    own = st.sampled_from([m for m, item in CATALOGUE.items() if task in item.tasks])
+    own = st.sampled_from([*(m.id for m in TASKS[task].metrics), "rows", "coverage"])
     column = st.sampled_from(["region", "age", "household", "w", "y_true"])
     roles = {"weight": st.just("w"), "cluster": column, "fold": column, "time": st.sampled_from(["day", "age", "w"])}
     optional = {

@@ -1,95 +1,139 @@
 """Which metrics a report has, which of them ranks the models, and which the comparison table shows."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from reporter.config.project import Project
 from reporter.config.yaml_text import Place
+from reporter.core.measure import Entrant
 from reporter.core.metric import Metric
-from reporter.core.text import quote, quoted
-from reporter.data.study import Sample
+from reporter.core.text import did_you_mean, fold, quote, quoted
+from reporter.data.study import Sample, Study
+from reporter.tasks import facts
+from reporter.tasks.registry import ADDED, TASKS, catalogue
+from reporter.tasks.task import Task
 
-TABLE = {
-    "regression": ("rmse", "mae", "mse", "r2", "mape", "mpe"),
-    "binary": ("roc_auc", "cost", "accuracy", "precision", "recall", "f1", "log_loss", "average_precision"),
-    "multiclass": ("f1_macro", "accuracy", "precision_macro", "recall_macro", "roc_auc_macro", "log_loss", "mcc"),
-    "multilabel": (
-        "f1_macro",
-        "f1_micro",
-        "subset_accuracy",
-        "hamming_loss",
-        "roc_auc_macro",
-        "precision_macro",
-        "recall_macro",
-    ),
-}
-STAND_INS = {"mape": "wape", "mpe": "mean_error"}  # for actual values of 0
 TABLE_WIDTH = 6
 
 
 @dataclass(frozen=True)
 class Choice:
-    metrics: dict[str, Metric]
+    metrics: Mapping[str, Metric]  # those that some model can give
     primary: Metric
-    outputs: list[set[str]]
+    own: Sequence[str]  # those that the user brought, which the comparison table always shows
 
 
-def choose(project: Project, loaded: Sample, catalogue: Sequence[Metric]) -> Choice:
-    config, task = project.config, loaded.problem.task
-    outputs = [{"nothing", *run.outputs} for run in loaded.runs]
-    applicable = {metric.id: metric for metric in catalogue if metric.applies(loaded.problem)}
-    metrics = {name: metric for name, metric in applicable.items() if any(metric.needs in own for own in outputs)}
+def entrants_of(study: Study, sample: Sample) -> dict[str, Entrant]:
+    entrants = {}
+    for model in study.models:
+        runs = {run.name: at for at, run in enumerate(sample.runs) if run.model == model.name}
+        outputs = frozenset.intersection(*(sample.runs[at].outputs for at in runs.values()))
+        entrants[model.name] = Entrant(runs, outputs)
+    return entrants
 
-    def check(place: Place, name: str, label: str | None = None) -> None:
-        if name not in applicable:
-            fix = "Set `costs`." if name == "cost" and task == "binary" else f"Choose from {quoted(metrics, 40, 'or')}."
-            raise project.error(place, f"{quote(name)} does not apply to this {task} task. {fix}")
-        if name not in metrics:
-            need = {"predicted": "labels. Set a `threshold`"}.get(
-                needs := applicable[name].needs, f"{needs}. Name their columns"
-            )
-            raise project.error(place, f"{quote(name)} needs {need}, or choose another metric.")
-        if task in metrics[name].per_class and task != "binary" and label is None:
-            other_way = ", or add `class:`" * (place[0] == "gates")
-            raise project.error(
-                place, f"a {task} task has a {name} for each class. Use {name}_macro or {name}_weighted{other_way}."
-            )
-        if label is not None and task not in metrics[name].per_class:
-            raise project.error(
-                place, f"{quote(name)} has no value per class. Remove `class`, or use precision, recall or f1."
-            )
 
-    default = TABLE[task][0] if task != "binary" or all("scores" in own for own in outputs) else "f1"
-    if task == "multilabel" and not any("predicted" in own for own in outputs):
-        default = "roc_auc_macro"
-    check(("primary_metric",), config.primary_metric or default)
-    primary = metrics[config.primary_metric or default]
-    for model, gives_now in zip(project.models, outputs, strict=True):
-        if primary.needs not in gives_now:
-            need = (
-                "labels. Give it a `threshold`"
-                if primary.needs == "predicted"
-                else f"{primary.needs}. Name their columns"
-            )
-            raise project.error(
-                ("primary_metric",),
-                f"{quote(primary.id)} ranks the models, but {quote(model.name)} gives no {need}, or choose another "
-                "metric.",
-            )
+def choose(
+    project: Project, study: Study, sample: Sample, custom: Sequence[Metric] = (), primary: str | None = None
+) -> Choice:
+    """`primary` is the metric that another sample of the study has settled on."""
+    config, task, entrants = project.config, TASKS[study.task], entrants_of(study, sample).values()
+    from_data = task.metrics_from_data(sample.problem)
+    own = [*custom, *_measures(project, study, sample)]
+    declared = [*from_data, *task.metrics, *ADDED[task.name].values()]
+    applicable: dict[str, Metric] = {}
+    for metric in (*declared, *facts.facts_of(sample), *own):
+        if metric.when(sample.problem) and applicable.setdefault(metric.id, metric) is not metric and metric in own:
+            raise project.error(("measures",), f"{quote(metric.id)} is already a metric. Rename the key.")
+    metrics = {name: metric for name, metric in applicable.items() if any(model.gives(metric) for model in entrants)}
+
+    candidates = [metric for metric in task.primary or declared[:1] if metric.id in applicable]
+    usual = next((metric for metric in candidates if all(model.gives(metric) for model in entrants)), candidates[-1])
+    checker = _Checker(project, task, sample, applicable, metrics)
+    chosen = checker.check(("primary_metric",), config.primary_metric or primary or usual.id)
+    for name, model in entrants_of(study, sample).items():
+        if not model.gives(chosen):
+            problem = f"{quote(chosen.id)} ranks the models, but {quote(name)} gives no {_lacking(chosen)}"
+            raise project.error(("primary_metric",), problem)
     for index, name in enumerate(config.metrics):
-        check(("metrics", index), name)
+        checker.check(("metrics", index), name)
     for index, gate in enumerate(config.gates):
-        check(("gates", index, "metric"), gate.metric, gate.label)
-    return Choice(metrics, primary, outputs)
+        checker.check(("gates", index, "metric"), gate.metric, gate.label)
+    return Choice(metrics, chosen, [metric.id for metric in own])
 
 
-def table_metrics(
-    stated: Sequence[str], task: str, primary: str, defined: Sequence[str], own: Sequence[str]
-) -> list[str]:
-    """`own` are the user's custom metrics."""
-    if stated:
-        return list(dict.fromkeys([*stated] if primary in stated else [primary, *stated]))
-    usual = (name if name in defined else STAND_INS.get(name, name) for name in TABLE[task])
-    return list(dict.fromkeys([primary, *own, *(name for name in usual if name in defined)]))[
-        : max(TABLE_WIDTH, len(own) + 1)
+def _measures(project: Project, study: Study, sample: Sample) -> list[Metric]:
+    def value(model: str, key: str) -> float:
+        metadata = next({fold(k): v for k, v in own.metadata.items()} for own in study.models if own.name == model)
+        try:
+            number = float(metadata[fold(key)])
+        except KeyError:
+            problem = f"the metadata of {quote(model)} has no {quote(key)}. Add it"
+        except (TypeError, ValueError):
+            problem = f"{quote(key)} of {quote(model)} is {quote(metadata[fold(key)])}. Make it one number"
+        else:
+            if math.isfinite(number):
+                return number
+            problem = f"{quote(key)} of {quote(model)} is {number}. Make it a finite number"
+        raise project.error(("measures", key), f"{problem}, or remove the measure.")
+
+    return [
+        facts.measure(key, better, [value(run.model, key) for run in sample.runs])
+        for key, better in project.config.measures.items()
     ]
+
+
+def _lacking(metric: Metric) -> str:
+    need = "labels. Set a `threshold`" if metric.needs == "predicted" else f"{metric.needs}. Name their columns"
+    return f"{need}, or choose another metric."
+
+
+@dataclass(frozen=True)
+class _Checker:
+    """Refuses a metric in the config that this sample cannot give."""
+
+    project: Project
+    task: Task
+    sample: Sample
+    applicable: Mapping[str, Metric]
+    available: Mapping[str, Metric]
+
+    def check(self, place: Place, name: str, label: str | None = None) -> Metric:
+        if problem := self._absence(name) or self._misuse(self.available[name], label, place[0] == "gates"):
+            raise self.project.error(place, problem)
+        return self.available[name]
+
+    def _absence(self, name: str) -> str | None:
+        if name in self.available:
+            return None
+        if name in self.applicable:
+            return f"{quote(name)} needs {_lacking(self.applicable[name])}"
+        if name not in catalogue():
+            return f"there is no metric {quote(name)}. {did_you_mean(name, self.available)}"
+        advice = next((metric.advice for metric in self.task.metrics if metric.id == name), None)
+        advice = advice or f"Choose from {quoted(self.available, 40, 'or')}."
+        return f"{quote(name)} does not apply to this {self.task.name} task. {advice}"
+
+    def _misuse(self, metric: Metric, label: str | None, in_gate: bool) -> str | None:
+        name = metric.id
+        if label is None and not metric.has_overall(self.sample.problem):
+            other_way = ", or add `class:`" if in_gate else ""
+            return (
+                f"a {self.task.name} task has a {name} for each class. Use {name}_macro or {name}_weighted{other_way}."
+            )
+        if label is not None and not metric.per_class:
+            return f"{quote(name)} has no value per class. Remove `class`, or use precision, recall or f1."
+        return None
+
+
+def table_metrics(stated: Sequence[str], task: Task, choice: Choice, defined: Collection[str]) -> list[str]:
+    primary = choice.primary.id
+    if stated:
+        return list(dict.fromkeys(stated if primary in stated else [primary, *stated]))
+    built_in = {metric.id for metric in (*task.metrics, *ADDED[task.name].values(), *facts.FACTS)}
+    usual = []
+    for entry in task.table:
+        usual += [metric.id for metric in (entry if isinstance(entry, tuple) else [entry]) if metric.id in defined][:1]
+    from_data = [name for name in choice.metrics if name not in built_in]
+    names = list(dict.fromkeys([primary, *choice.own, *usual, *from_data]))
+    return names[: max(TABLE_WIDTH, len(choice.own) + 1)]

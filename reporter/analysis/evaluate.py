@@ -1,294 +1,210 @@
-"""The steps from a project to its results."""
+"""From a project to its results, one test set at a time."""
 
-import json
-import os
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from reporter.analysis.choose import choose, table_metrics
-from reporter.analysis.findings import Evidence, find_all
+from reporter.analysis import rows
+from reporter.analysis.choose import table_metrics
+from reporter.analysis.evaluation import Evaluation
+from reporter.analysis.findings import findings_of
 from reporter.analysis.gates import judge_gates
-from reporter.analysis.groups import Grouper, make_coder
-from reporter.analysis.leader import Folds, Race
-from reporter.analysis.losses import worst_rows
-from reporter.analysis.measure import Measurements, Measurer
-from reporter.analysis.search import Candidate, Search
-from reporter.analysis.tables import Sizes, Tables
-from reporter.config.keys import Cut
+from reporter.analysis.sample import Setting, evaluate_sample
+from reporter.analysis.scope import refuse_unknown_sets
+from reporter.analysis.sets import Summary, over_sets
+from reporter.analysis.splits import over_splits
+from reporter.config.clock import now
 from reporter.config.project import Project
-from reporter.core.methods import actual
+from reporter.core.metric import Metric
 from reporter.core.parts import Engine
-from reporter.core.sums import Context, Grouping, Sums
-from reporter.core.text import count, listing, quote, quoted
-from reporter.data.study import Sample
-from reporter.errors import InputError
+from reporter.core.text import count
+from reporter.data.study import NamedSet, Study
 from reporter.results import Results
-from reporter.results.rows import Change, ClassInfo, Curves, ModelInfo, Series
-from reporter.tasks import CATALOGUE, Metric
-from reporter.tasks.classification import curves, labels
+from reporter.results.results import ALL
+from reporter.results.rows import Comparison, MetricInfo, ModelInfo, SetInfo
 from reporter.tasks.load import load_study
-from reporter.tasks.regression.residuals import residual_curves
+from reporter.tasks.registry import TASKS
 from reporter.version import VERSION
 
-FEATURED = 5
-MAX_CLASS_SLICE_CELLS = 200  # past this, per-class values in slices are kept only for gates
-MAX_CONFUSION_CELLS = 10_000_000  # past this, only the featured models keep their matrix
-MAX_PARTITIONED_GROUPS = 50
-MAX_SEARCHED_MODELS = 10
-Plan = tuple[Grouping, list[Metric]]  # a grouping, and the metrics to measure in it
+MAX_CHARTED_SETS = 3
+MAX_RUN_ROWS = 100_000  # past this, single runs keep only the comparison table's metrics
+Row = TypeVar("Row", bound=Mapping[str, Any])
+Progress = Callable[[str], None]
+Evaluations = Mapping[str | None, Evaluation]  # by test set; None also stands for the summary over all
 
 
-def evaluate_project(
-    project: Project, engine: Engine, custom: Sequence[Metric], progress: Callable[[str], None]
-) -> Results:
+def evaluate_project(project: Project, engine: Engine, custom: Sequence[Metric], progress: Progress) -> Results:
     with np.errstate(all="ignore"):
         progress(f"reading {count(len({item.location for item in project.inputs}), 'input')}")
-        loaded = next(load_study(project, engine).test_sets[0].samples())
-        progress(f"evaluating {count(len(project.models), 'model')} on {count(loaded.rows, 'row')}")
-        return Evaluation(project, loaded, custom).results()
+        study = load_study(project, engine)
+        refuse_unknown_sets(project, study)
+        by_set = _evaluate_sets(project, study, custom, progress)
+        summary = None
+        if study.decide_on == ALL:
+            deciding = [by_set[own.name] for own in study.test_sets if _decides(study, own)]
+            summary = over_sets(deciding, study.baseline, project.config.confidence)
+        evaluations = {**by_set, None: summary.evaluation} if summary else by_set
+        results = _results(project, study, evaluations, summary)
+        results = replace(results, gates=judge_gates(project, results, evaluations))
+        return replace(results, findings=findings_of(TASKS[study.task], results, evaluations))
 
 
-def now() -> str:
-    epoch = os.environ.get("SOURCE_DATE_EPOCH")
-    try:
-        moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
-    except (ValueError, OverflowError, OSError):
-        raise InputError(f"SOURCE_DATE_EPOCH is {quote(epoch)}. Set it to whole seconds since 1970.") from None
-    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+def _decides(study: Study, test_set: NamedSet) -> bool:
+    """Training rows decide nothing, unless they are asked for by name or there are no others."""
+    if study.decide_on == ALL:
+        return not test_set.training or all(own.training for own in study.test_sets)
+    return test_set.name == study.decide_on
 
 
-def as_facts(metadata: dict[str, Any]) -> dict[str, str]:
-    return {
-        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).replace('"', "")
-        for key, value in metadata.items()
-    }
+def _evaluate_sets(project: Project, study: Study, custom: Sequence[Metric], progress: Progress) -> Evaluations:
+    """A deciding set comes first, as it settles the slices' bins; before it, training splits, whose size is needed."""
+    config, deciding = project.config, [own for own in study.test_sets if _decides(study, own)]
+    done: dict[str | None, Evaluation] = {}
+    training_rows = None
+    for test_set in sorted(
+        study.test_sets, key=lambda own: (not (own.training and study.random_splits), own not in deciding)
+    ):
+        decides = test_set in deciding
+        setting = Setting(
+            project,
+            study,
+            custom,
+            first=next(iter(done.values()), None),
+            charts=decides and len(deciding) <= MAX_CHARTED_SETS,
+            search_level=(1 - config.confidence) / len(deciding) if decides and config.search else None,
+        )
+        each = list(_evaluate_samples(test_set, setting, progress))
+        if test_set.training:
+            training_rows = sum(own.rows for own in each) / len(each)
+        done[test_set.name] = each[0]
+        if len(each) > 1:
+            shown = sum(own.rows for own in each) / len(each) / training_rows if training_rows else None
+            ratio = share / (1 - share) if (share := getattr(config, "test_share", None)) else shown
+            done[test_set.name] = over_splits(each, ratio, study.baseline, config.confidence)
+    return {own.name: done[own.name] for own in study.test_sets}
 
 
-def describe_search(columns: list[str], models: list[str], found: int) -> str:
-    if not columns:
-        return "The files have no other column to search."
-    outcome = f"{count(found, 'group') if found else 'No group'} held up on rows kept out of the search."
-    return f"For {quoted(models, 10)}, in {quoted(columns, 12)}{' and their pairs' * (len(columns) > 1)}. {outcome}"
+def _evaluate_samples(test_set: NamedSet, setting: Setting, progress: Progress) -> Iterator[Evaluation]:
+    """Of several random splits, the first is charted and searched."""
+    for sample in test_set.samples():
+        where = f" of {test_set.name}" if test_set.name else ""
+        progress(f"evaluating {count(len(setting.study.models), 'model')} on {count(sample.rows, 'row')}{where}")
+        evaluation = evaluate_sample(sample, setting)
+        del sample  # before the next one is read
+        yield evaluation
+        first, confirmed = setting.first or evaluation, evaluation.confirmed
+        setting = replace(setting, first=first, charts=False, search_level=None, confirmed=confirmed)
 
 
-def describe_units(shared: Any, grouper: Grouper) -> dict[str, str]:
-    notes = {}
-    units = []
-    if "cluster" in shared:
-        units.append(f"whole clusters of {quoted(shared['cluster'])} ({grouper.units or 'over 1,024'} of them)")
-    if "time" in shared:
-        units.append(f"{min(grouper.design.batches, grouper.design.blocks)} stretches of {quoted(shared['time'])}")
-    notes["Intervals"] = (
-        f"They allow for dependence within {listing(units)}." if units else "They take the rows as independent."
+def _results(project: Project, study: Study, evaluations: Evaluations, summary: Summary | None) -> Results:
+    config, created = project.config, now()
+    main = evaluations[None if study.decide_on == ALL else study.decide_on]
+    metrics = {name: metric for own in (main, *evaluations.values()) for name, metric in own.choice.metrics.items()}
+    overall = main.tables[0].values.values()
+    defined = {name for by_metric in overall for name, own in by_metric.items() if not np.isnan(own.value).all()}
+    shown = table_metrics(config.metrics, TASKS[study.task], main.choice, defined)
+    by_run = shown if sum(len(own.runs) for own in evaluations.values()) * len(metrics) > MAX_RUN_ROWS else metrics
+
+    def gathered(rows_of: Callable[[Evaluation], Iterable[Row]]) -> list[Row]:
+        return [cast(Row, {**row, "test_set": name}) for name, own in evaluations.items() for row in rows_of(own)]
+
+    results = Results(
+        reporter_version=VERSION,
+        created=created,
+        as_of=config.as_of.isoformat() if config.as_of else main.newest_date or created[:10],
+        title=config.title,
+        description=config.description,
+        metadata=config.metadata,
+        task=study.task,
+        rows=main.rows,
+        weighted=main.weighted,
+        fingerprint=main.fingerprint,
+        confidence=config.confidence,
+        baseline=study.baseline,
+        primary_metric=main.choice.primary.id,
+        decide_on=study.decide_on,
+        test_sets=[_set_info(own.name, own.training, evaluations[own.name]) for own in study.test_sets if own.name],
+        ranking=main.standing.ranking,
+        tied_with_leader=main.standing.tied,
+        behind_leader=main.standing.behind,
+        caveats=[*study.caveats, *main.caveats],
+        featured=main.standing.featured,
+        table_metrics=shown,
+        measures=list(config.measures),
+        positive=main.positive,
+        classes=main.classes,
+        models=list(_model_infos(study, main)),
+        inputs=list(study.inputs),
+        reading=dict(main.reading),
+        catalogue={name: _metric_info(metric) for name, metric in metrics.items()},
+        slices=[row for name, own in evaluations.items() for row in rows.slice_rows(own, name)],
+        metrics=[row for name, own in evaluations.items() for row in rows.value_rows(own, name, by_run)],
+        comparisons=_comparisons(study, evaluations, config.confidence),
+        ranks=summary.ranks if summary else [],
+        rank_test=summary.rank_test if summary else None,
+        confusion=gathered(lambda own: own.exhibits.confusion),
+        changes=gathered(lambda own: own.exhibits.changes),
+        curves=gathered(lambda own: own.exhibits.curves),
+        examples=gathered(lambda own: own.examples),
     )
-    return notes
+    return replace(results, pareto=_pareto(main, config.measures))
 
 
-class Evaluation:
-    def __init__(self, project: Project, loaded: Sample, custom: Sequence[Metric]) -> None:
-        self.project, self.config, self.loaded, self.problem = project, project.config, loaded, loaded.problem
-        self.names = [model.name for model in project.models]
-        self.models = list(range(len(self.names)))
-        self.custom = [metric.id for metric in custom]
-        self.choice = choose(project, loaded, [*CATALOGUE.values(), *custom])
-        self.primary = self.choice.primary
-        coverage = [run.predicted_rows / loaded.labelled_rows for run in loaded.runs]
-        self.context = Context(loaded.parts, self.problem, self.config.confidence, project.baseline, coverage)
-        self.measurer = Measurer(self.context, self.choice.outputs, loaded.rows)
-        self.grouper = Grouper(loaded)
-        self.overall = self.grouper.overall()
-        self.tables = Tables(self.problem, self.names, project.baseline, self.config.confidence)
-        self.series: dict[int, dict[str, Series]] = {}
-        self.changes: dict[int, Change] = {}
-        self.reading = dict(loaded.reading) | describe_units(loaded.roles, self.grouper)
+def _comparisons(study: Study, evaluations: Evaluations, confidence: float) -> list[Comparison]:
+    by_set = {name: rows.comparison_rows(own, name, confidence) for name, own in evaluations.items()}
+    if study.decide_on == ALL:
+        deciding = [by_set[own.name] for own in study.test_sets if _decides(study, own)]
+        by_set[None] = list(rows.with_unanimous(by_set[None], deciding))
+    return [row for own in by_set.values() for row in own]
 
-    def results(self) -> Results:
-        config, baseline = self.config, self.context.baseline
-        plans = self._plans()
-        measured = self.measurer.measure(plans, self.models, self._visit)
-        folds = self._test_over_folds(plans, measured)
-        for (grouping, metrics), own in zip(plans, measured, strict=True):
-            self._record(grouping, metrics, own)
-        self.tables.judge()
-        race = Race(
-            self.primary, self.overall, {m: own[self.primary.id] for m, own in measured[0].items()}, self.context
+
+def _set_info(name: str, training: bool, own: Evaluation) -> SetInfo:
+    return SetInfo(
+        name=name,
+        rows=own.rows,
+        fingerprint=own.fingerprint,
+        training=training,
+        positive=own.positive,
+        classes=own.classes,
+        ranking=own.standing.ranking,
+        tied_with_leader=own.standing.tied,
+        behind_leader=own.standing.behind,
+        featured=own.standing.featured,
+    )
+
+
+def _model_infos(study: Study, main: Evaluation) -> Iterator[ModelInfo]:
+    for model in study.models:
+        runs = [run for run in main.runs if run.model == model.name]
+        others = f" Its other {count(len(runs) - 1, 'run')} likewise." if len(runs) > 1 else ""
+        yield ModelInfo(
+            name=model.name,
+            notes=model.notes,
+            metadata=dict(model.metadata),
+            reading=runs[0].reading + others,
+            threshold=runs[0].threshold if len({run.threshold for run in runs}) == 1 else None,
+            runs=[run.name for run in runs if run.name is not None],
         )
-        ranking = race.ranking()
-        featured = [
-            model for model in ranking if model in [*ranking[: FEATURED - 1], baseline] or len(ranking) <= FEATURED
-        ]
-        found = self._search(ranking) if config.search else []
-        if len(self.loaded.parts) > 1 and (bounds := self.context.error_bounds):
-            self.reading["Engine"] = (
-                f"Dask, in {len(self.loaded.parts):,} parts. "
-                f"ROC AUC and average precision are within {1.05 * max(bounds):.2g} of exact."
-            )
-        defined = [
-            name
-            for name in self.choice.metrics
-            if any(name in own and not np.isnan(own[name].value).all() for own in measured[0].values())
-        ]
-        results = Results(
-            reporter_version=VERSION,
-            created=now(),
-            title=config.title,
-            description=config.description,
-            metadata=as_facts(config.metadata),
-            task=self.problem.task,
-            rows=self.loaded.rows,
-            weighted=self.overall.design.weighted,
-            fingerprint=self.loaded.fingerprint,
-            as_of=now()[:10],
-            confidence=config.confidence,
-            baseline=self.names[baseline],
-            primary_metric=self.primary.id,
-            ranking=[self.names[model] for model in ranking],
-            tied_with_leader=[self.names[model] for model in race.tied_with_leader(self._verdicts(), folds)],
-            behind_leader=[
-                self.names[m] for m in ranking[1:] if m not in race.tied_with_leader(self._verdicts(), folds)
-            ],
-            featured=[self.names[model] for model in featured],
-            table_metrics=table_metrics(config.metrics, self.problem.task, self.primary.id, defined, self.custom),
-            positive=self.problem.classes[self.problem.positive] if self.problem.task == "binary" else None,
-            classes=self._classes(),
-            models=[
-                ModelInfo(
-                    name=m.name,
-                    notes=m.settings.notes,
-                    metadata=as_facts(m.settings.metadata),
-                    reading=run.reading,
-                    threshold=run.threshold,
-                    runs=[],
-                )
-                for m, run in zip(self.project.models, self.loaded.runs, strict=True)
-            ],
-            inputs=list(self.loaded.inputs),
-            reading=self.reading,
-            catalogue={name: metric.info for name, metric in self.choice.metrics.items()},
-            slices=self.tables.slices,
-            metrics=self.tables.metrics,
-            comparisons=self.tables.comparisons,
-            changes=[self.changes[model] for model in ranking if model in self.changes],
-        )
-        self._add_diagnostics(results, ranking, featured)
-        results.gates.extend(judge_gates(self.project, results, self.choice.metrics))
-        results.findings.extend([*self.loaded.findings, *find_all(Evidence(results, self.loaded, found))])
-        return results
 
-    def _sums(self, model: int, grouping: Grouping | None = None) -> Sums:
-        return Sums(self.context, grouping or self.overall, model)
 
-    def _plans(self) -> list[Plan]:
-        parts, shared, grouper = self.loaded.parts, self.loaded.roles, self.grouper
-        metrics = list(self.choice.metrics.values())
-        groupings = []
-        for cuts in self.config.declared_slices:
-            groupings.append(grouper.crossing("declared", [make_coder(parts, cut) for cut in cuts]))
-        if folds := [make_coder(parts, Cut(column=name), k) for k, name in enumerate(shared.get("fold", []))]:
-            groupings.append(grouper.crossing("fold", folds))
-        for grouping in groupings if len(parts) > 1 and any("scores" in own for own in self.choice.outputs) else []:
-            if len(grouping.groups) > MAX_PARTITIONED_GROUPS:
-                raise self.project.error(
-                    ("engine",),
-                    f"Dask ranks scores in at most {MAX_PARTITIONED_GROUPS} groups a slice, and "
-                    f"{quoted(grouping.columns)} has {len(grouping.groups):,}. "
-                    "Slice more coarsely, or use `engine: memory`.",
-                )
-        in_groups = [metric for metric in metrics if metric.id != "coverage"]
-        plans = [(self.overall, metrics), *((grouping, in_groups) for grouping in groupings)]
-        if "time" in shared and self.primary in in_groups:
-            plans.append((grouper.periods(), [self.primary]))
-        return plans
+def _metric_info(metric: Metric) -> MetricInfo:
+    info = MetricInfo(
+        title=metric.title, better=metric.better, unit=metric.unit, formula=metric.formula, meaning=metric.meaning
+    )
+    if metric.best:
+        info["best"] = metric.best
+    return info
 
-    def _visit(self, sums: Sums) -> None:
-        model, outputs = sums.model, self.choice.outputs
-        if self.problem.task != "regression":
-            scale = self.project.models[model].settings.scale
-            self.series[model] = curves.score_series(sums, outputs[model], scale, self.loaded.runs[model].threshold)
-            if model != self.context.baseline and "predicted" in outputs[model] & outputs[self.context.baseline]:
-                fixed, broken = (part[0].astype(int).tolist() for part in labels.changes(sums))
-                self.changes[model] = Change(model=self.names[model], test_set=None, fixed=fixed, broken=broken)
 
-    def _test_over_folds(self, plans: list[Plan], measured: list[dict[int, Measurements]]) -> Folds | None:
-        at = next((at for at, (grouping, _) in enumerate(plans) if grouping.kind == "fold"), None)
-        folds = None if at is None else Folds.of(plans[at][0], measured[at], self.loaded.folds_per_repeat or 2)
-        for model, own in measured[0].items():
-            for name, item in own.items():
-                if folds and item.test:
-                    item.test = folds.test(self.choice.metrics[name], model, self.context.baseline)
-        return folds
-
-    def _record(self, grouping: Grouping, metrics: Sequence[Metric], measured: dict[int, Measurements]) -> None:
-        sizes = Sizes.of(self._sums(0, grouping))
-        gated = {gate.metric for gate in self.config.gates if gate.slice and gate.label is not None}
-        few = grouping is self.overall or sizes.classes.size <= MAX_CLASS_SLICE_CELLS
-        self.tables.add(grouping, sizes, metrics, measured, lambda metric: few or metric.id in gated)
-        if grouping is not self.overall:
-            self.tables.add_slice(grouping, sizes, self.primary, measured)
-
-    def _verdicts(self) -> dict[int, str]:
-        """Each model's verdict against the baseline, on the primary metric."""
-        rows = (row for row in self.tables.comparisons if row["class"] is None and row["slice"] is None)
-        return {self.names.index(row["model"]): row["verdict"] for row in rows if row["metric"] == self.primary.id}
-
-    def _search(self, ranking: list[int]) -> list[Candidate]:
-        if self.primary.interval is None:
-            problem = f"`auto` tests the primary metric, and {quote(self.primary.id)} has no test. Choose another."
-            raise self.project.error(("slices",), problem)
-        baseline = self.context.baseline
-        search = Search(self.grouper, self.measurer, self.overall, self.primary)
-        coders = search.coders(self.loaded.searchable)
-        models = [model for model in ranking if model != baseline][:MAX_SEARCHED_MODELS] or [baseline]
-        found = search.run(coders, models) if coders else []
-        searched = [coder.name for coder in coders], [self.names[model] for model in models]
-        self.reading["Slice search"] = describe_search(*searched, len(found))
-        declared = set(self.tables.seen)
-        for candidate in (candidate for candidate in found if frozenset(candidate.group.items()) not in declared):
-            grouping = search.grouping(candidate)
-            measured = self.measurer.measure([(grouping, [self.primary])], self.models)[0]
-            if frozenset(candidate.group.items()) not in self.tables.seen:
-                self._record(grouping, [self.primary], measured)
-            if candidate.model != baseline:
-                p_values = candidate.p_value, candidate.p_adjusted
-                sizes = Sizes.of(self._sums(0, grouping))
-                self.tables.add_confirmed(candidate.model, self.primary, candidate.group, sizes, measured, p_values)
-        return found
-
-    def _classes(self) -> list[ClassInfo]:
-        if not self.problem.classes:
-            return []
-        sums = self._sums(0)
-        rows, shares = actual(sums.unweighted)[0, 0], actual(sums)[0, 0] / sums.weight[0, 0]
-        names = list((self.config.classes or {}).values())
-        return [
-            ClassInfo(
-                label=label,
-                name=names[k] or label if len(names) == len(rows) else label,
-                rows=int(rows[k]),
-                share=float(shares[k]),
-            )
-            for k, label in enumerate(self.problem.classes)
-        ]
-
-    def _add_diagnostics(self, results: Results, ranking: list[int], featured: list[int]) -> None:
-        if self.problem.task == "regression":
-            results.curves[:] = residual_curves(featured, self.names, self.overall, self.grouper, self.measurer)
-        else:
-            results.curves[:] = [
-                Curves(model=self.names[model], test_set=None, series=self.series[model])
-                for model in featured
-                if self.series[model]
-            ]
-        if self.problem.task in ("binary", "multiclass"):
-            everyone = len(ranking) * len(self.problem.labels) ** 2 <= MAX_CONFUSION_CELLS
-            labelled = [
-                model for model in (ranking if everyone else featured) if "predicted" in self.choice.outputs[model]
-            ]
-            results.confusion[:] = [curves.confusion(self._sums(model), self.names[model]) for model in labelled]
-        for model in featured if self.config.examples else []:
-            results.examples[len(results.examples) :] = worst_rows(
-                self._sums(model), self.primary, self.names[model], self.config.examples
-            )
+def _pareto(main: Evaluation, measures: Iterable[str]) -> list[str]:
+    """The models that no other beats on the primary metric and every measure, in ranking order."""
+    metrics = [main.choice.primary, *(main.choice.metrics[name] for name in measures)]
+    if len(metrics) == 1:
+        return []
+    ranking, values = main.standing.ranking, main.tables[0].values
+    badness = np.array([[own.badness(values[model][own.id].value[0, 0]) for own in metrics] for model in ranking])
+    badness[np.isnan(badness)] = np.inf
+    beaten = [((badness <= own).all(1) & (badness < own).any(1)).any() for own in badness]
+    return [model for model, is_beaten in zip(ranking, beaten, strict=True) if not is_beaten]

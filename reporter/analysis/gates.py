@@ -1,224 +1,242 @@
-"""Rules that a model must meet, judged on the finished results."""
+"""Rules that a model must meet. A gate passes only when it was judged and held."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from reporter.analysis.tables import MIN_GROUP_ROWS
-from reporter.config.keys import Gate
+import numpy as np
+
+from reporter.analysis.dropped import dropped_rows_gates
+from reporter.analysis.evaluation import Evaluation
+from reporter.analysis.scope import Scope, scopes
 from reporter.config.project import Project
-from reporter.core.direction import badness
-from reporter.core.methods import MIN_CLASS_ROWS
+from reporter.core.arrays import Array
 from reporter.core.metric import Metric
-from reporter.core.text import (
-    Digits,
-    count,
-    did_you_mean,
-    fold,
-    group_name,
-    level,
-    listing,
-    p_value,
-    plain,
-    quote,
-    shorten,
-)
-from reporter.data.classes import Classes
-from reporter.data.values import cells
+from reporter.core.paired import holm
+from reporter.core.table import Measured, Table
+from reporter.core.text import Digits, count, group_name, listing, p_value, percent, shorten
 from reporter.results import Results
-from reporter.results.rows import GateResult, Group, GroupInfo, Value
+from reporter.results.results import ALL
+from reporter.results.rows import GateResult, Status
 
-NOTHING_JUDGED = "every group is"
+SEVERITY = {"failed": 0, "unjudged": 1, "passed": 2}
 
 
 @dataclass(frozen=True)
 class Outcome:
-    passed: bool
+    status: Status
     measured: str
     slack: float = 0.0  # how far inside the rule; the least is the one to show
+    beyond_doubt: bool = False  # a failure that chance does not explain
 
 
-def judge_gates(project: Project, results: Results, metrics: dict[str, Metric]) -> Iterator[GateResult]:
-    names = [model["name"] for model in results.models]
-    for index, gate in enumerate(project.config.gates):
-        label, groups = _class(project, index, results), _groups(project, index, results)
-        if gate.model:
-            models = [gate.model if gate.model in names else results.ranking[0]]
+def judge_gates(project: Project, results: Results, evaluations: Mapping[str | None, Evaluation]) -> list[GateResult]:
+    gates = list(dropped_rows_gates(project.config, results, evaluations))
+    for scope in scopes(project, results):
+        evaluation = evaluations[scope.results.deciding_set]
+        metric = evaluation.choice.metrics[scope.gate.metric]
+        if scope.groups and not metric.in_groups:
+            place = ("gates", project.config.gates.index(scope.gate), "slice")
+            raise project.error(place, f"{metric.id} is known for the whole test set only. Remove `slice`.")
+        if terms := " and ".join(_terms(scope)):
+            overall = Judge(scope, metric, evaluation.tables[0])
+            judge = (
+                overall if scope.slice_index is None else Judge(scope, metric, evaluation.tables[1 + scope.slice_index])
+            )
+            for model in scope.models():
+                outcome = _over_groups(judge, overall, model) if scope.every_group else judge.of_named_group(model)
+                gates.append(scope.result(model, terms, outcome.status, outcome.measured))
+    return gates
+
+
+def _terms(scope: Scope) -> Iterator[str]:
+    gate = scope.gate
+    if gate.min is not None:
+        yield f"at least {scope.limit(gate.min)}"
+    if gate.max is not None:
+        yield f"at most {scope.limit(gate.max)}"
+    if gate.max_regression is not None:
+        yield f"at most {scope.limit(gate.max_regression)} worse than the baseline"
+    if gate.max_relative_regression is not None:
+        yield f"worse than the baseline by at most {percent(gate.max_relative_regression)} of its value"
+    if gate.better_than_baseline:
+        yield "better than the baseline"
+
+
+def _over_groups(judge: "Judge", overall: "Judge", model: str) -> Outcome:
+    """Small groups are listed, unless they break the rule beyond doubt."""
+    judged, skipped = [], []
+    for at, group in enumerate(judge.scope.groups):
+        outcome = judge.of_group(model, at)
+        if judge.is_large(model, at) or outcome.beyond_doubt:
+            judged.append((outcome, group))
         else:
-            models = [name for name in results.ranking if name != results.baseline] or names
-        for model in models:
-            yield Judge(gate, results, metrics[gate.metric], model, label).result(groups)
+            skipped.append(shorten(" × ".join(group.values()), 30))
+    listed = f"too small to judge: {listing(skipped, 4)}"
+    worst, group = min(judged, key=lambda item: (SEVERITY[item[0].status], item[0].slack), default=(None, {}))
+    if judge.scope.gate.limits_regression and (worst is None or worst.status != "failed"):
+        # A sure regression over all rows is one in some group, even if no single group can show it.
+        together = overall.of_regression(model, 0)
+        if together.beyond_doubt:
+            return Outcome("failed", f"{together.measured} over all groups together")
+    if worst is None:
+        return Outcome("unjudged", f"every group is {listed}")
+    parts = [f"{'at worst ' if worst.status == 'passed' else ''}{worst.measured} in {group_name(group)}"]
+    if (others := sum(outcome.status == "failed" for outcome, _ in judged) - 1) > 0:
+        parts.append(f"also fails in {count(others, 'other group')}")
+    return replace(worst, measured="; ".join([*parts, listed] if skipped else parts))
 
 
-def _class(project: Project, index: int, results: Results) -> str | None:
-    if (wanted := project.config.gates[index].label) is None:
-        return None
-    labels = [item["label"] for item in results.classes]
-    for classes, text in (
-        (Classes(map(cells.label, labels)), cells.label(wanted)),
-        (Classes(item["name"] for item in results.classes), wanted),
-    ):
-        if (found := classes.find(text)) is not None:
-            return labels[found]
-    raise project.error(("gates", index, "class"), f"there is no class {quote(wanted)}. {did_you_mean(wanted, labels)}")
+def _all_of(outcomes: Sequence[Outcome]) -> Outcome:
+    return Outcome(
+        min((outcome.status for outcome in outcomes), key=SEVERITY.__getitem__),
+        ", ".join(dict.fromkeys(outcome.measured for outcome in outcomes)),
+        min(outcome.slack for outcome in outcomes),
+        any(outcome.beyond_doubt for outcome in outcomes),
+    )
 
 
-def _groups(project: Project, index: int, results: Results) -> list[GroupInfo]:
-    if not (wanted := project.config.gates[index].slice):
-        return []
-    place = ("gates", index, "slice")
-    if project.config.gates[index].metric == "coverage":
-        raise project.error(place, "coverage is measured on the whole test set only. Remove `slice`.")
-    columns = set(map(fold, wanted))
-    groups = next(item["groups"] for item in results.slices if set(map(fold, item["columns"])) == columns)
-    for column, value in wanted.items() if isinstance(wanted, dict) else ():
-        labels = [next(v for c, v in group["slice"].items() if fold(c) == fold(column)) for group in groups]
-        choices = Classes(dict.fromkeys(labels))
-        if (found := choices.find(cells.label(value))) is None:
-            raise project.error(place, f"{quote(column)} has no group {quote(value)}. {did_you_mean(value, labels)}")
-        groups = [group for group, label in zip(groups, labels, strict=True) if label == choices.labels[found]]
-    return groups
+def _holds(slack: float, scale: float) -> bool:
+    """0.9 − 0.85 is 0.05, although floats say otherwise."""
+    return slack >= -1e-12 * abs(scale)
 
 
 @dataclass(frozen=True)
 class Judge:
-    gate: Gate
-    results: Results
+    """One gate on one table. `at` is the index of a group."""
+
+    scope: Scope
     metric: Metric
-    model: str
-    label: str | None
+    table: Table
 
-    @property
-    def every_group(self) -> bool:
-        return isinstance(self.gate.slice, list) and bool(self.gate.slice)
+    def of_named_group(self, model: str) -> Outcome:
+        return self.of_group(model, self.table.groups.index(self.scope.group))
 
-    def result(self, groups: list[GroupInfo]) -> GateResult:
-        group = groups[0]["slice"] if groups and not self.every_group else None
-        outcome = self._over_groups(groups) if self.every_group else self._outcome(group)
-        rule = self._rule(group)
+    def of_group(self, model: str, at: int) -> Outcome:
+        own, gate = self._measured(model), self.scope.gate
+        if own is None:
+            return Outcome("unjudged", "undefined, as the model does not give it")
+        if np.isnan(own.value[self._cell(own, at)]):
+            return Outcome("unjudged", f"undefined, as {own.reason[self._cell(own, at)]}")
+        outcomes = [
+            self._of_limit(own, at, limit, sign) for limit, sign in ((gate.min, 1), (gate.max, -1)) if limit is not None
+        ]
+        if gate.better_than_baseline:
+            outcomes.append(self._of_lead(model, at))
+        if gate.limits_regression:
+            outcomes.append(self.of_regression(model, at))
+        return _all_of(outcomes)
+
+    def is_large(self, model: str, at: int) -> bool:
+        """Whether a group is judged whatever it shows. Size is no excuse where there is no test to need it."""
+        return self.scope.gate.confident or self.metric.interval is None or not self._small[model][at]
+
+    def _measured(self, model: str) -> Measured | None:
+        return self.table.values[model].get(self.metric.id)
+
+    def _cell(self, own: Measured, at: int) -> tuple[int, int]:
+        return at, own.labels.index(self.scope.label)
+
+    @cached_property
+    def _digits(self) -> Digits:
+        return self.scope.results.digits(self.metric.id)
+
+    @cached_property
+    def _small(self) -> dict[str, Array]:
+        measured = {model: self._measured(model) for model in self.scope.models()}
         return {
-            "model": self.model,
-            "metric": self.metric.id,
-            "class": self.label,
-            "slice": group,
-            "test_set": None,
-            "status": "unjudged"
-            if outcome.measured.startswith(NOTHING_JUDGED)
-            else "passed"
-            if outcome.passed
-            else "failed",
-            "passed": outcome.passed,
-            "rule": rule,
-            "measured": outcome.measured,
-            "message": f"{self.model} {'passes' if outcome.passed else 'fails'} “{rule}”: {outcome.measured}.",
+            model: self.table.small(self.metric, own)[:, self._cell(own, 0)[1]]
+            if own
+            else np.zeros(len(self.table.groups), bool)
+            for model, own in measured.items()
         }
 
-    def _rule(self, group: Group | None) -> str:
-        gate, unit = self.gate, "%" * (self.metric.unit == "percent")
-        limits = (
-            ("at least {}", gate.min),
-            ("at most {}", gate.max),
-            ("at most {} worse than the baseline", gate.max_regression),
-        )
-        terms = [form.format(plain(limit, 12) + unit) for form, limit in limits if limit is not None]
-        rule = self.metric.title + (
-            f" of {shorten(self.results.class_name(self.label))}" if self.label is not None else ""
-        )
-        rule += " " + " and ".join(terms + ["better than the baseline"] * gate.better_than_baseline)
-        rule += f", with {level(self.results.confidence)} confidence" * gate.confident
-        if self.every_group:
-            return f"{rule}, in every group of {' × '.join(gate.slice or [])}"
-        return f"{rule}, in {group_name(group)}" if group else rule
+    @cached_property
+    def _adjusted_p(self) -> dict[str, Array]:
+        """Holm's over this gate's models and groups alone. Small groups form a family of their own."""
+        models = [model for model in self.scope.models() if self.metric.id in self.table.differences.get(model, {})]
+        compared = [self.table.differences[model][self.metric.id] for model in models]
+        p = np.array([own.mean_p[:, own.labels.index(self.scope.label)] for own in compared])
+        if self.scope.group:
+            p[:, [group != self.scope.group for group in self.table.groups]] = np.nan
+        small = np.array([self._small[model] for model in models])
+        for family in (small, ~small):
+            p[family] = holm(p[family])
+        return dict(zip(models, p, strict=True))
 
-    def _too_small(self, group: GroupInfo) -> bool:
-        """With few rows of a class, a group is judged only where it breaks the rule beyond doubt."""
-        key = (self.model, self.metric.id, self.label, group["slice"])
-        row, comparison = self.results.metric(*key), self.results.comparison(*key)
-        rarest = row["rows"] if row and self.label is not None else group["rarest"] or 0
-        if group["rows"] < MIN_GROUP_ROWS or not self.metric.rests_on_classes or rarest >= MIN_CLASS_ROWS:
-            return group["rows"] < MIN_GROUP_ROWS
-        low, high = (row["low"], row["high"]) if row else (None, None)
-        below = high is not None and self.gate.min is not None and high < self.gate.min
-        above = low is not None and self.gate.max is not None and low > self.gate.max
-        return not (below or above or (self.gate.relative and comparison and comparison["verdict"] == "worse"))
+    def _of_limit(self, own: Measured, at: int, limit: float, sign: int) -> Outcome:
+        """`sign` is 1 for a lower limit and -1 for an upper one."""
+        cell = self._cell(own, at)
+        value, low, high = own.value[cell], own.low[cell], own.high[cell]
+        judged, favourable = value, own.doubt[sign > 0][cell]
+        if self.scope.gate.confident and not np.isnan(low):
+            judged = low if sign > 0 else high
+        digits, slack = self._digits.apart(judged, limit), sign * (judged - limit)
+        measured = digits(value)
+        if self.scope.gate.confident:
+            measured += (
+                f", with {own.reason[cell] or 'no interval'}" if np.isnan(low) else f" ({digits.span(low, high)})"
+            )
+        if not _holds(slack, limit):
+            return Outcome("failed", measured, slack, sign * (favourable - limit) < 0 or not self.table.has_tests)
+        return Outcome("unjudged" if self.scope.gate.confident and np.isnan(low) else "passed", measured, slack)
 
-    def _over_groups(self, groups: list[GroupInfo]) -> Outcome:
-        outcome = self._worst_group(groups)
-        if outcome.passed and self.gate.max_regression is not None:
-            # A sure regression over all rows is one in some group, even if no single group can show it.
-            overall = replace(self, gate=self.gate.model_copy(update={"min": None, "max": None}))._outcome(None)
-            row = self.results.comparison(self.model, self.metric.id, self.label)
-            if not overall.passed and row and row["verdict"] == "worse":
-                return Outcome(False, f"{overall.measured} over all groups together")
-        return outcome
-
-    def _worst_group(self, groups: list[GroupInfo]) -> Outcome:
-        small = [group["slice"] for group in groups if self._too_small(group)]
-        outcomes = [(self._outcome(g["slice"]), g["slice"]) for g in groups if not self._too_small(g)]
-        skipped = f"too small to judge: {listing((shorten(' × '.join(group.values()), 30) for group in small), 4)}"
-        if not outcomes:
-            return Outcome(False, f"{NOTHING_JUDGED} {skipped}")
-        worst, group = min(outcomes, key=lambda item: (item[0].passed, item[0].slack))
-        others = sum(not outcome.passed for outcome, _ in outcomes) - 1
-        text = f"{'at worst ' * worst.passed}{worst.measured} in {group_name(group)}"
-        return Outcome(
-            worst.passed,
-            text + f"; also fails in {count(others, 'other group')}" * (others > 0) + f"; {skipped}" * bool(small),
-        )
-
-    def _outcome(self, group: Group | None) -> Outcome:
-        row = self.results.metric(self.model, self.metric.id, self.label, group)
-        if row is None or row["value"] is None:
-            return Outcome(False, f"undefined, as {row['reason'] if row else 'it was not measured'}")
-        digits = self.results.digits(self.metric.id)
-        outcomes = [
-            self._limit(row, row["value"], limit, sign, digits)
-            for limit, sign in ((self.gate.min, 1), (self.gate.max, -1))
-            if limit is not None
-        ]
-        if self.gate.relative:
-            outcomes.append(self._relative(row["value"], group, digits))
-        measured = ", ".join(dict.fromkeys(outcome.measured for outcome in outcomes))
-        return Outcome(
-            all(outcome.passed for outcome in outcomes), measured, min(outcome.slack for outcome in outcomes)
-        )
-
-    def _limit(self, row: Value, value: float, limit: float, sign: int, digits: Digits) -> Outcome:
-        judged = (row["low"] if sign > 0 else row["high"]) if self.gate.confident else value
-        if judged is None:
-            return Outcome(False, f"{digits(value)}, with {row['reason'] or 'no interval'}")
-        digits = digits.apart(judged, limit)
-        interval = f" ({digits.span(row['low'], row['high'])})" * self.gate.confident
-        return _within(sign * (judged - limit), limit, digits(value) + interval)
-
-    def _relative(self, value: float, group: Group | None, digits: Digits) -> Outcome:
-        gate, better = self.gate, self.metric.better
-        if self.model == self.results.baseline:
-            return Outcome(not gate.better_than_baseline, "it is the baseline")
-        row = self.results.comparison(self.model, self.metric.id, self.label, group)
+    def _of_lead(self, model: str, at: int) -> Outcome:
+        results = self.scope.results
+        if model == results.baseline:
+            return Outcome("failed", "it is the baseline")
+        row = results.comparison(model, self.metric.id, self.scope.label, self.table.groups[at])
         if row is None or row["difference"] is None:
-            return Outcome(False, "undefined for the baseline")
-        base = value - row["difference"]
-        ends = [
-            end for end in ((row["low"], row["high"]) if gate.confident else [row["difference"]]) if end is not None
-        ]
-        regression = max((badness(base + end, better) - badness(base, better) for end in ends), default=None)
-        digits = digits.apart(row["difference"], 0).apart(abs(regression or 0), gate.max_regression or 0)
+            return Outcome("unjudged", "undefined for the baseline")
+        own = self.table.differences[model][self.metric.id]
+        worsening = own.worsening[at, own.labels.index(self.scope.label)]
+        digits = self._digits.apart(row["difference"], 0)
         measured = digits(row["difference"], sign=True)
-        if row["low"] is not None and (gate.confident or gate.better_than_baseline):
+        if row["low"] is not None:
             measured += f" ({digits.span(row['low'], row['high'], sign=True)})"
-        if gate.better_than_baseline and row["verdict"] != "better":
-            why = row["reason"] or f"adjusted p {p_value(row['p_adjusted'] or 0)}"
-            return Outcome(False, f"{measured}, {row['verdict']}: {why}", -(regression or 0))
-        if gate.max_regression is None:
-            return Outcome(True, measured, -(regression or 0))
-        if regression is None:
-            return Outcome(False, f"{measured}, with no interval")
-        outcome = _within(gate.max_regression - regression, max(abs(value), abs(base)), measured)
-        if not outcome.passed and self.every_group and not gate.confident and row["verdict"] != "worse":
-            return Outcome(True, f"{measured} ({'within the noise' if row['test'] else 'not testable'})", outcome.slack)
-        return outcome
+        p = (row["p_adjusted"] or 0) if results.decide_on == ALL else self._adjusted_p[model][at]
+        if row["p_adjusted"] is None:
+            return Outcome("unjudged", f"{measured}, untested: {row['reason']}", -worsening, self._is_worse(model, at))
+        if p < 1 - results.confidence and worsening < 0:
+            return Outcome("passed", measured, -worsening)
+        verdict = "worse" if p < 1 - results.confidence and worsening > 0 else "unclear"
+        return Outcome("failed", f"{measured}, {verdict}: adjusted p {p_value(p)}", -worsening, verdict == "worse")
 
+    def of_regression(self, model: str, at: int) -> Outcome:
+        """Over every group, a regression that a test puts down to chance is none. Without a test, the value decides."""
+        gate, results = self.scope.gate, self.scope.results
+        if model == results.baseline:
+            return Outcome("passed", "it is the baseline")
+        compared, baseline = self.table.differences[model].get(self.metric.id), self._measured(results.baseline)
+        if compared is None or baseline is None or np.isnan(compared.difference[cell := self._cell(baseline, at)]):
+            return Outcome("unjudged", "undefined for the baseline")
+        base, difference = baseline.value[cell], compared.difference[cell]
+        low, high = (end[cell] for end in compared.interval(results.confidence))
+        ends = (low, high) if gate.confident and not np.isnan(low) else (difference,)
+        regression = max(self.metric.badness(base + end) - self.metric.badness(base) for end in ends)
+        limit = self._regression_limit(base)
+        digits = self._digits.apart(difference, 0).apart(abs(regression), limit)
+        measured, slack = digits(difference, sign=True), limit - regression
+        if gate.confident:
+            measured += ", with no interval" if np.isnan(low) else f" ({digits.span(low, high, sign=True)})"
+        if _holds(slack, max(abs(base), abs(base + difference))):
+            return Outcome("unjudged" if gate.confident and np.isnan(low) else "passed", measured, slack)
+        sure = self._is_worse(model, at)
+        if self.scope.every_group and not (gate.confident or sure or np.isnan(self._adjusted_p[model][at])):
+            return Outcome("passed", f"{measured} (within the noise)", slack)
+        return Outcome("failed", measured, slack, sure or not self.table.has_tests)
 
-def _within(slack: float, scale: float, measured: str) -> Outcome:
-    """0.9 − 0.85 is 0.05 although floats say otherwise."""
-    return Outcome(slack >= -1e-12 * abs(scale), measured, slack)
+    def _regression_limit(self, base: float) -> float:
+        gate = self.scope.gate
+        relative = None if gate.max_relative_regression is None else gate.max_relative_regression * abs(base)
+        return min(limit for limit in (gate.max_regression, relative) if limit is not None)
+
+    def _is_worse(self, model: str, at: int) -> bool:
+        """By the paired test; where there is none, if the two models' ranges of doubt do not meet."""
+        own, other = (self.table.values[name][self.metric.id] for name in (model, self.scope.results.baseline))
+        cell, p = self._cell(own, at), self._adjusted_p[model][at]
+        if self.metric.badness(own.value[cell]) <= self.metric.badness(other.value[cell]):
+            return False
+        if np.isnan(p):
+            return bool(own.doubt[0][cell] > other.doubt[1][cell] or own.doubt[1][cell] < other.doubt[0][cell])
+        return bool(p < 1 - self.scope.results.confidence)

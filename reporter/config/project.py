@@ -20,8 +20,7 @@ from reporter.config.yaml_text import Document, Place
 from reporter.core.text import did_you_mean, quote
 from reporter.errors import InputError
 from reporter.report import section_titles
-from reporter.tasks import CATALOGUE
-from reporter.tasks.presentations import PRESENTATIONS
+from reporter.tasks.registry import TASKS, catalogue
 
 OTHER_NAMES = {"pr_auc": "average_precision", "auprc": "average_precision", "auc": "roc_auc", "sensitivity": "recall"}
 EXPECTED = {
@@ -101,7 +100,7 @@ def make_project(
     project = Project(config, document, folder)
     if not any(mistake.startswith(document.at(("models",)) + ":") for mistake in document.mistakes):
         _resolve(project, frames or {})
-    for place, message in _contradictions(project, [*CATALOGUE, *extra_metrics]):
+    for place, message in _contradictions(project, [*catalogue(), *extra_metrics, *config.measures]):
         document.mistakes.append(str(project.error(place, message)))
     _raise_mistakes(document)
     return project
@@ -277,14 +276,19 @@ def _contradictions(project: Project, metrics: list[str]) -> Iterator[tuple[Plac
     for index, name in enumerate(config.metrics):
         yield from unknown(("metrics", index), "metric", name, metrics)
     for index, name in enumerate(config.output.sections or []):
-        yield from unknown(("output", "sections", index), "section", name, list(section_titles(PRESENTATIONS.values())))
+        yield from unknown(
+            ("output", "sections", index),
+            "section",
+            name,
+            list(section_titles(task.presentation for task in TASKS.values())),
+        )
     for index, gate in enumerate(config.gates):
         yield from unknown(("gates", index, "metric"), "metric", gate.metric, metrics)
         yield from unknown(("gates", index, "model"), "model", gate.model, [*names, "best"])
         limits = (gate.min, gate.max, gate.max_regression)
         if (
-            gate.metric in CATALOGUE
-            and CATALOGUE[gate.metric].unit == "share"
+            gate.metric in catalogue()
+            and catalogue()[gate.metric].unit == "share"
             and any((limit or 0) > 1 for limit in limits)
         ):
             yield ("gates", index), f"{gate.metric} is at most 1. Write a limit of 5% as 0.05."

@@ -1,5 +1,6 @@
 """The joined rows, as the metrics see them, and what is known about them as a whole."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ class Prediction:
     scores: list[Array]
     probabilities: list[Array]  # empty for rank scores
     actual_score: Array | None = None  # multiclass: each row's score for its actual class
+    arrays: Mapping[str, Array] = field(default_factory=dict)  # a task's further outputs, by name
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Dataset:
     columns: dict[str, Array | Categories]  # to slice by; a missing number is NaN
     folds: list[Categories]
     ids: Any  # an Arrow array of ids or row numbers, kept only for `examples`
+    arrays: Mapping[str, Array | Categories] = field(default_factory=dict)  # a task's further columns, by name
 
     def __len__(self) -> int:
         return len(self.unit)

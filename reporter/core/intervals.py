@@ -29,6 +29,19 @@ def logit(share: Array, trials: Array, z: Array) -> Ends:
     return special.expit(centre - margin) * usable, special.expit(centre + margin) * usable
 
 
+def wilson_share(value: Array, rows: Array, confidence: float, lowest: float = 0) -> Ends:
+    """Wilson's interval for a value between `lowest` and 1, as though it were a proportion of the rows."""
+    low, high = wilson((value - lowest) / (1 - lowest), rows, critical(confidence))
+    return lowest + low * (1 - lowest), lowest + high * (1 - lowest)
+
+
+def hall(mean: Array, error: Array, skew: Array, t: Array) -> Ends:
+    """Hall's (1992) interval, which takes the skew out of the t statistic. `skew` is that of the mean."""
+    low, high = (mean - error * 3 / skew * (np.cbrt(1 + skew * (q - skew / 6)) - 1) for q in (t, -t))
+    symmetric = np.abs(skew) < 1e-6
+    return np.where(symmetric, mean - error * t, low), np.where(symmetric, mean + error * t, high)
+
+
 def score_interval(value: Array, variance: Callable[[Array], Array], z: Array) -> Ends:
     """The true values between 0 and 1 from which `value` is at most z of their own standard errors away."""
     inner = np.stack([value, value])

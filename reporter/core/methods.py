@@ -10,9 +10,11 @@ from reporter.core.arrays import Array
 from reporter.core.buckets import Spread
 from reporter.core.metric import Estimate, Interval
 from reporter.core.paired import Test, t_test
+from reporter.core.runs import can_compare_recipes, difference_with_runs
 from reporter.core.sums import Rows, Sums
 
 MIN_UNITS = 5
+MIN_DF = MIN_UNITS - 1
 MIN_CLASS_ROWS = 10
 MIN_TAIL_DF = 4
 MAX_TAIL_ERROR = 0.35
@@ -39,27 +41,43 @@ def with_class_axis(values: Array) -> Array:
     return values if values.ndim == 2 else values[:, None]
 
 
-def smaller_side(counts: Array, rows: Array, task: str) -> Array:
+def class_rows(sums: Sums) -> Array:
+    """The number of rows by group and actual class."""
+    return np.asarray(actual(sums.unweighted)[0])
+
+
+def smaller_side(sums: Sums) -> Array:
     """By group, the rows outside the largest class; for multilabel, on the rarer side of the most even class."""
-    if task == "multilabel":
-        return np.asarray(np.minimum(counts, rows[:, None] - counts).max(1))
-    return np.asarray(rows - counts.max(1, initial=0))
+    counts = class_rows(sums)
+    if sums.problem.multilabel:
+        return np.asarray(np.minimum(counts, sums.rows[:, None] - counts).max(1))
+    return np.asarray(sums.rows - counts.max(1, initial=0))
 
 
 def smaller_class(estimate: Estimate) -> Array:
     """The number of rows in the class that limits what a metric can tell."""
     sums = estimate.sums
-    counts = actual(sums.unweighted)[0]
-    either = np.minimum(counts, sums.rows[:, None] - counts)
-    if sums.problem.task in estimate.metric.per_class:
-        return np.asarray(either)
-    return np.asarray(smaller_side(counts, sums.rows, sums.problem.task)[:, None])
+    if estimate.metric.per_class:
+        return np.asarray(np.minimum(counts := class_rows(sums), sums.rows[:, None] - counts))
+    return np.asarray(sums.truth.cached(smaller_side)[:, None])
+
+
+def support(estimate: Estimate) -> Array:
+    """The number of rows that a value rests on. An average over the classes that occur is defined with only one."""
+    metric, sums = estimate.metric, estimate.sums
+    if metric.support:
+        return with_class_axis(metric.support(sums.unweighted)[0])
+    rows = np.broadcast_to(sums.rows[:, None], estimate.value.shape)
+    if not metric.rests_on_classes:
+        return rows
+    smaller = smaller_class(estimate)
+    return np.where((smaller > 0) | np.isnan(estimate.value), smaller, rows)
 
 
 def unreliable(spread: Spread, sums: Sums) -> Withheld:
     units = "time blocks" if sums.design.timed else "clusters" if sums.design.clustered else "rows"
     return (
-        (spread.df < MIN_UNITS - 1, f"it rests on fewer than {MIN_UNITS} {units}"),
+        (spread.df < MIN_DF, f"it rests on fewer than {MIN_UNITS} {units}"),
         (np.isnan(spread.variance), f"it hangs on a single one of the {units}"),
         (spread.drifting, "the errors drift or stay correlated for too long, given the length of the series"),
     )
@@ -81,7 +99,7 @@ def design_effect(estimate: Estimate, expected: Array, evidence: Array) -> tuple
 def share_interval(estimate: Estimate, trials: Array) -> Interval:
     """Wilson's interval, with as many trials as the weights and the dependence leave."""
     sums, share = estimate.sums, estimate.value
-    if sums.design.plain:
+    if estimate.countable:
         return Interval(*intervals.wilson(share, trials, intervals.critical(sums.context.confidence)))
     effect, z = design_effect(estimate, share * (1 - share) / trials, trials * np.minimum(share, 1 - share))
     withheld = unreliable(estimate.spread, sums) if sums.design.dependent else ()
@@ -97,15 +115,16 @@ def of_all_rows(estimate: Estimate) -> Interval:
     return share_interval(estimate, estimate.sums.effective(lambda sums: sums.weight)[:, None])
 
 
-def bounded(lowest: float, equal_classes: bool = False, size: Size = actual) -> Method:
-    """For a smooth function of counts between `lowest` and 1: Wilson's form around the jackknife's variance.
+def bounded(equal_classes: bool = False, size: Size = actual) -> Method:
+    """For a smooth function of counts that is at most 1: Wilson's form around the jackknife's variance.
 
     A class with a handful of rows can show no variance at all. That matters once such classes make up a tenth of
     the metric: of the classes if they count equally, else of the rows.
     """
 
     def interval(estimate: Estimate) -> Interval:
-        sums, spread, span = estimate.sums, estimate.spread, 1 - lowest
+        sums, spread, lowest = estimate.sums, estimate.spread, estimate.metric.lowest
+        span = 1 - lowest
         share = ((estimate.value - lowest) / span).clip(0, 1)
         counts = sums.effective(actual)
         trials = share * (1 - share) * span**2 / spread.variance
@@ -113,10 +132,9 @@ def bounded(lowest: float, equal_classes: bool = False, size: Size = actual) -> 
         df = np.minimum(spread.df, np.maximum(spread.tail_df, MIN_CLASS_ROWS))  # counts have no long tail
         low, high = intervals.wilson(share, trials, intervals.critical(sums.context.confidence, df))
         parts = counts > 0 if equal_classes else counts
-        rare = (parts * (np.minimum(counts, sums.effective(size)) < MIN_CLASS_ROWS)).sum(1, keepdims=True) > parts.sum(
-            1, keepdims=True
-        ) / 10
-        rare |= smaller_class(estimate) < MIN_CLASS_ROWS
+        thin = np.minimum(counts, sums.effective(size)) < MIN_CLASS_ROWS
+        rare = np.where(thin, parts, 0).sum(1) > parts.sum(1) / 10
+        rare = rare[:, None] | (smaller_class(estimate) < MIN_CLASS_ROWS)
         return Interval(low * span + lowest, high * span + lowest, (*unreliable(spread, sums), (rare, RARE_CLASS)))
 
     return interval
@@ -148,42 +166,59 @@ def positive_mean(estimate: Estimate) -> Interval:
     return Interval(low, high, (*_mean_withheld(estimate), (carried, why)))
 
 
+def squared_mean(estimate: Estimate) -> Interval:
+    """For a mean of squared errors, where outliers skew most: the outer ends of the above and of Hall's interval."""
+    logged, spread = positive_mean(estimate), estimate.spread
+    t = intervals.critical(estimate.sums.context.confidence, spread.df)
+    low, high = intervals.hall(estimate.value, spread.error, spread.skew, t)
+    return Interval(np.fmin(logged.low, low).clip(0), np.fmax(logged.high, high), logged.withheld)
+
+
 def class_loss(estimate: Estimate) -> Interval:
     """For a mean loss of which a rare class can carry much, without the test set showing it."""
-    found = positive_mean(estimate)
-    return replace(found, withheld=(*found.withheld, (smaller_class(estimate) < MIN_CLASS_ROWS, RARE_CLASS)))
+    interval = positive_mean(estimate)
+    return replace(interval, withheld=(*interval.withheld, (smaller_class(estimate) < MIN_CLASS_ROWS, RARE_CLASS)))
 
 
 def through(there: Transform, method: Method, back: Transform) -> Method:
     """The interval of a monotonic function of the metric, mapped back."""
 
     def interval(estimate: Estimate) -> Interval:
-        found = method(replace(estimate, replicates=there(estimate.replicates)))
-        ends = back(found.low), back(found.high)
-        return Interval(np.minimum(*ends), np.maximum(*ends), found.withheld)
+        mapped = method(replace(estimate, replicates=there(estimate.replicates)))
+        ends = back(mapped.low), back(mapped.high)
+        return Interval(np.minimum(*ends), np.maximum(*ends), mapped.withheld)
 
     return interval
 
 
 def jackknife_test(model: Estimate, other: Estimate, extra_variance: Array | float = 0.0) -> Test:
-    """The paired t-test on the buckets that both models share."""
+    """The paired t-test on the buckets that both models share, with the luck of their runs."""
+    name = "paired jackknife"
+    if can_compare_recipes(model.run_noise.count, other.run_noise.count):
+        name += ", over rows and runs"
 
     def test(replicates: Array) -> Test:
         size = 1e-13 * np.maximum(np.abs(model.value), np.abs(other.value))
         replicates = np.where(np.abs(replicates) <= size, 0, replicates)  # the same numbers, summed in another order
         spread = model.sums.spread(replicates)
         df = spread.df
-        usable = (df >= MIN_UNITS - 1) & ~spread.drifting
+        usable = (df >= MIN_DF) & ~spread.drifting
         if model.metric.rests_on_classes:
             smaller = smaller_class(model)
             df, usable = np.minimum(df, smaller - 1), usable & (smaller >= MIN_CLASS_ROWS)
         variance = np.where(usable, spread.variance + extra_variance, np.nan)
+        if model.runs or other.runs:
+            variance, df = difference_with_runs(variance, df, model.run_noise, other.run_noise)
         moving = np.where(spread.variance > size**2, spread.moving, spread.df + 1)
-        return t_test("paired jackknife", replicates[0], variance, df, moving)
+        return t_test(name, replicates[0], variance, df, moving)
 
     result = test(model.replicates - other.replicates)
-    if model.metric.better == "zero":  # nearer to 0 only if the signs of both the difference and the sum are sure
-        return replace(result, p=np.maximum(result.p, test(model.replicates + other.replicates).p))
+    if (
+        model.metric.better == "zero"
+    ):  # nearer to the ideal only if the signs of both the difference and the sum are sure
+        return replace(
+            result, p=np.maximum(result.p, test(model.replicates + other.replicates - 2 * model.metric.best).p)
+        )
     return result
 
 

@@ -1,6 +1,6 @@
 """Tests of a difference between two estimates on the same rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -18,6 +18,11 @@ class Test:
     error: Array
     df: Array
     p: Array
+
+    def at(self, columns: list[int]) -> "Test":
+        """These entries of the last axis."""
+        arrays = np.broadcast_arrays(self.centre, self.error, self.df, self.p)
+        return Test(self.name, *(array[..., columns] for array in arrays))
 
 
 def t_test(name: str, difference: Array, variance: Array, df: Array, moving: Array | None = None) -> Test:
@@ -39,15 +44,28 @@ def mcnemar(difference: Array, fixed: Array, broken: Array, rows: Array) -> Test
     return Test("exact McNemar", centre, error, np.full(p.shape, np.inf), np.where(np.isnan(centre), np.nan, p))
 
 
-def corrected_t_test(differences: Array, test_share: float) -> Test:
-    """Nadeau and Bengio's test on per-fold differences. `test_share` is a fold's test rows over its training rows."""
-    folds = np.isfinite(differences).sum(0, keepdims=True)
-    mean = np.nansum(differences, 0, keepdims=True) / folds
-    variance = np.nansum((differences - mean) ** 2, 0, keepdims=True) / (folds - 1)
-    moving = (np.nan_to_num(differences) != 0).sum(0, keepdims=True)
-    test = t_test("corrected t-test over folds", mean, variance * (1 / folds + test_share), folds - 1.0)
-    steady = variance <= 1e-24 * mean**2
-    return Test(test.name, mean, test.error, test.df, np.where(steady, np.minimum(2.0 ** (1.0 - moving), 1), test.p))
+def corrected_variance(values: Array, ratio: float) -> tuple[Array, Array, Array]:
+    """Nadeau and Bengio's mean, its variance and degrees of freedom, over the folds or splits on the first axis.
+
+    `ratio` is a split's test rows over its training rows. NaN marks a split without a value.
+    """
+    splits = np.isfinite(values).sum(0)
+    mean = np.nansum(values, 0) / splits
+    variance = np.nansum((values - mean) ** 2, 0) / (splits - 1)
+    return mean, np.where(splits > 1, variance * (1 / splits + ratio), np.nan), splits - 1.0
+
+
+def corrected_t_test(name: str, values: Array, others: Array, ratio: float, best: float | None = None) -> Test:
+    """Two models' values on the same splits. With `best`, a model has to be surely nearer to that value."""
+
+    def test(differences: Array) -> Test:
+        mean, variance, df = corrected_variance(differences, ratio)
+        result = t_test(name, mean, variance, df)
+        all_one_way = np.minimum(2.0 ** (1.0 - (np.nan_to_num(differences) != 0).sum(0)), 1)
+        return replace(result, p=np.where(variance <= 1e-24 * mean**2, all_one_way, result.p))
+
+    result = test(values - others)
+    return result if best is None else replace(result, p=np.maximum(result.p, test(values + others - 2 * best).p))
 
 
 def holm(p: Array) -> Array:

@@ -4,9 +4,8 @@ A metric asks for the sum of a row term and gets an array with the axes replicat
 is the total and the others each leave one bucket out, so one vectorised formula gives the value and its jackknife.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,10 +14,9 @@ from reporter.core.arrays import Array
 from reporter.core.buckets import Design, Spread
 from reporter.core.dataset import Dataset, Prediction, Problem
 from reporter.core.parts import Parts
-from reporter.results.rows import Group
 
 T = TypeVar("T")
-EVERY = slice(None)
+Group = dict[str, str]  # column: value
 
 
 @dataclass(frozen=True)
@@ -32,10 +30,10 @@ class Cells:
 
     @property
     def rows(self) -> list[Array | slice]:
-        return [EVERY] if self.members is None else [*self.members]
+        return [slice(None)] if self.members is None else [*self.members]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Grouping:
     """A way to split the rows: into the groups of one slice, or not at all."""
 
@@ -44,60 +42,65 @@ class Grouping:
     groups: list[Group | None]
     design: Design
     cells: Parts[Cells]
-    shared: dict[Any, Any] = field(default_factory=dict)  # sums that are the same for every model
+    truth_cache: dict[Any, Any] = field(default_factory=dict)  # sums that are the same for every run
+
+    @property
+    def overall(self) -> bool:
+        return self.groups == [None]
 
 
 @dataclass(frozen=True)
 class Rows:
-    """What a row term sees: one part of the rows, with one model's output."""
+    """What a row term sees: one part of the rows, with one run's output."""
 
     data: Dataset
     cells: Cells
     problem: Problem
-    index: int
-    baseline_index: int
+    run: int
 
     @property
     def actual(self) -> Array:
         return self.data.actual
 
     @property
-    def model(self) -> Prediction:
-        return self.data.runs[self.index]
+    def output(self) -> Prediction:
+        return self.data.runs[self.run]
 
     @property
     def predicted(self) -> Array:
-        return np.asarray(self.model.predicted)
+        return np.asarray(self.output.predicted)
 
-    @property
-    def baseline(self) -> "Rows":
-        return replace(self, index=self.baseline_index)
+    def of_run(self, run: int) -> "Rows":
+        return replace(self, run=run)
 
-    def is_class(self, index: int) -> Array:
-        return np.asarray(self.actual[index] if self.problem.task == "multilabel" else self.actual == index)
+    def by_row(self, by_group: Array) -> Array:
+        """Give each row its group's value."""
+        if self.cells.members is None:
+            return np.asarray(by_group[0])
+        return np.resize(np.append(by_group, 0), self.cells.cell.max(initial=0) + 1).take(self.cells.cell)
 
 
 Term = Callable[..., Array | None]  # one value per row; None stands for 1
-ClassTerm = Callable[[Rows], tuple[Array, Array | None]]  # each row's class, or class × row flags; and a value per row
+ClassTerm = Callable[..., tuple[Array, Array | None]]  # each row's class, or class × row flags; and a value per row
 
 
 @dataclass(frozen=True)
 class Context:
+    """What all the sums of one sample share."""
+
     parts: Parts[Dataset]
     problem: Problem
     confidence: float
-    baseline: int
-    coverage: list[float]
     error_bounds: list[float] = field(default_factory=list)  # of the rank metrics computed so far
 
 
 class Sums:
-    """One model's sums for one grouping, computed on demand. Each row counts with its weight to the `power`."""
+    """One run's sums for one grouping, computed on demand. Each row counts with its weight to the `power`."""
 
     def __init__(
-        self, context: Context, grouping: Grouping, model: int, power: int = 1, cache: dict[Any, Any] | None = None
+        self, context: Context, grouping: Grouping, run: int, power: int = 1, cache: dict[Any, Any] | None = None
     ) -> None:
-        self.context, self.grouping, self.model = context, grouping, model
+        self.context, self.grouping, self.run = context, grouping, run
         self.problem, self.design = context.problem, grouping.design
         self.power = power if self.design.weighted else 1
         self.cache = {} if cache is None else cache
@@ -105,12 +108,12 @@ class Sums:
 
     @property
     def truth(self) -> "Sums":
-        """For terms of the actual values alone, which all models share."""
-        return Sums(self.context, self.grouping, self.model, self.power, self.grouping.shared)
+        """For terms of the actual values alone, which all runs share."""
+        return Sums(self.context, self.grouping, self.run, self.power, self.grouping.truth_cache)
 
     @property
     def unweighted(self) -> "Sums":
-        return Sums(self.context, self.grouping, self.model, 0, self.cache)
+        return Sums(self.context, self.grouping, self.run, 0, self.cache)
 
     @property
     def weight(self) -> Array:
@@ -120,63 +123,80 @@ class Sums:
     def rows(self) -> Array:
         return np.asarray(self.unweighted.weight[0])
 
-    def once(self, compute: Callable[["Sums"], T]) -> T:
+    def cached(self, compute: Callable[["Sums"], T]) -> T:
         """A result that several metrics share."""
-        return self._cached(compute, lambda: compute(self))
+        return self._remember(compute, lambda: compute(self))
+
+    def keeping_only(self, compute: Callable[["Sums"], Any]) -> "Sums":
+        """These sums with one result remembered, to free the memory of the rest."""
+        return Sums(self.context, self.grouping, self.run, self.power, {(compute, self.power): self.cached(compute)})
 
     def of(self, term: Term, *args: Any) -> Array:
-        return self._cached(term, lambda: self.design.replicates(self.total(_add, term, args, self.power, self.shape)))
+        """The sum of `term(rows, *args)`."""
+        return self._summed(_add, term, args)
 
-    def mean(self, term: Term) -> Array:
-        return np.asarray(self.of(term) / self.weight)
+    def mean(self, term: Term, *args: Any) -> Array:
+        return np.asarray(self.of(term, *args) / self.weight)
 
-    def by_class(self, term: ClassTerm) -> Array:
-        return self._cached(
-            term, lambda: self.design.replicates(self.total(_add_by_class, term, self.power, self.shape))
-        )
+    def by_class(self, term: ClassTerm, *args: Any) -> Array:
+        return self._summed(_add_by_class, term, args)
 
     def effective(self, size: Callable[["Sums"], Array]) -> Array:
         """Kish's effective number of rows behind a sum of weights."""
-        squares = Sums(self.context, self.grouping, self.model, 2, self.cache)
-        return np.asarray(np.nan_to_num(size(self)[0] ** 2 / size(squares)[0]))
+        total = size(self)[0]
+        if not self.design.weighted:
+            return np.asarray(total)
+        squares = size(Sums(self.context, self.grouping, self.run, 2, self.cache))[0]
+        return np.asarray(np.nan_to_num(total**2 / squares))
 
     def exact(self, values: Array) -> Array:
         """Values per group, for a metric that has no jackknife."""
         return np.asarray(values, float)[None]
 
     def spread(self, replicates: Array) -> Spread:
-        return self.design.spread(replicates, self._occupied)
-
-    @cached_property
-    def _occupied(self) -> Array:
-        return np.asarray(self.weight[1:] < self.weight[0])
+        return self.design.spread(replicates, self.truth.cached(_occupied))
 
     def map(self, function: Callable[..., T], *args: Any) -> Parts[T]:
         """Call `function(rows, *args)` on each part."""
-        return self.context.parts.map(*self._call(function), *args)
+        return self.context.parts.map(_with_rows, self.grouping.cells, (function, self.problem, self.run), *args)
 
     def total(self, function: Callable[..., T], *args: Any) -> T:
-        result: T = self.context.parts.total(*self._call(function), *args)
+        """The same, with the parts' results merged."""
+        result: T = self.context.parts.total(_with_rows, self.grouping.cells, (function, self.problem, self.run), *args)
         return result
 
-    def _call(self, function: Callable[..., Any]) -> tuple[Any, ...]:
-        return _with_rows, self.grouping.cells, (function, self.problem, self.model, self.context.baseline)
+    def _summed(self, add: Callable[..., Array], term: Callable[..., Any], args: tuple[Any, ...]) -> Array:
+        return self._remember(
+            (term, *map(_hashable, args)),
+            lambda: self.design.replicates(self.total(add, term, args, self.power, self.shape)),
+        )
 
-    def _cached(self, key: Any, compute: Callable[[], T]) -> T:
+    def _remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         if (key, self.power) not in self.cache:
             self.cache[key, self.power] = compute()
         result: T = self.cache[key, self.power]
         return result
 
 
+def _hashable(argument: Any) -> Hashable:
+    if isinstance(argument, np.ndarray):
+        return argument.dtype, argument.shape, argument.tobytes()
+    key: Hashable = argument
+    return key
+
+
 def _one(rows: Rows) -> None:
     return None
 
 
-def _with_rows(data: Dataset, cells: Cells, call: tuple[Any, ...], *args: Any) -> Any:
-    function, *view = call
-    with np.errstate(all="ignore"):
-        return function(Rows(data, cells, *view), *args)
+def _occupied(sums: Sums) -> Array:
+    """Which buckets hold rows of each group."""
+    return np.asarray(sums.weight[1:] < sums.weight[0])
+
+
+def _with_rows(data: Dataset, cells: Cells, call: tuple[Callable[..., Any], Problem, int], *args: Any) -> Any:
+    function, problem, run = call
+    return function(Rows(data, cells, problem, run), *args)
 
 
 def _weighted(values: Array | None, weight: Array | None, power: int) -> Array | None:
@@ -197,8 +217,8 @@ def _add(rows: Rows, term: Term, args: tuple[Any, ...], power: int, shape: tuple
     return add_up(rows.cells.cell, values, rows.cells.stride, shape)[..., 0]
 
 
-def _add_by_class(rows: Rows, term: ClassTerm, power: int, shape: tuple[int, int]) -> Array:
-    classes, values = term(rows)
+def _add_by_class(rows: Rows, term: ClassTerm, args: tuple[Any, ...], power: int, shape: tuple[int, int]) -> Array:
+    classes, values = term(rows, *args)
     values, cell, width = _weighted(values, rows.data.weight, power), rows.cells.cell, len(rows.problem.labels)
     if classes.ndim == 2:
         classes, flagged = np.nonzero(classes)

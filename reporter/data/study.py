@@ -72,4 +72,5 @@ class Study:
     test_sets: Sequence[NamedSet]
     decide_on: str | None  # a test set's name, or "all"; None without named sets
     random_splits: bool  # `test_share` is set, or runs hold different rows
+    inputs: Sequence[InputInfo]  # every file once
     caveats: Sequence[str] = ()  # sentences for page one, such as that guessed test sets are averaged

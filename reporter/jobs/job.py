@@ -23,7 +23,7 @@ from reporter.report.outputs.look import read_look
 from reporter.report.outputs.pdf import require_weasyprint
 from reporter.report.presentation import USER_SECTIONS
 from reporter.results import Results
-from reporter.tasks.presentations import PRESENTATIONS
+from reporter.tasks.registry import ADDED, TASKS
 
 Progress = Callable[[str], None]
 
@@ -59,7 +59,7 @@ def refuse_stale(project: Project) -> None:
 
 
 def presentation_of(results: Results) -> Presentation:
-    return PRESENTATIONS[results.task]
+    return TASKS[results.task].presentation
 
 
 def default_folder(config: Path | None) -> Path:
@@ -102,7 +102,7 @@ class Job:
     @property
     def runs_user_code(self) -> bool:
         """Such code cannot be compared with that of an earlier build."""
-        return bool(self.custom or USER_SECTIONS)
+        return bool(self.custom or USER_SECTIONS or any(ADDED.values()))
 
     def refuse_overwrite(self, inputs: Inputs) -> None:
         """The checks that need no results, so that a refusal comes before the work."""

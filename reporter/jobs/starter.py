@@ -15,7 +15,6 @@ from reporter.core.parts import Engine
 from reporter.data import conventions
 from reporter.data.classes import is_number
 from reporter.data.load import Loaded, load
-from reporter.tasks import CATALOGUE
 from reporter.tasks.load import load_study
 
 MAX_SUGGESTED = 4
@@ -34,8 +33,8 @@ def starter_config(project: Project, folder: Path) -> str:
     """`folder` is where the config will be; its paths are relative to that."""
     with np.errstate(all="ignore"):
         loaded = load(project, Engine())
-    sample = next(load_study(project, Engine()).test_sets[0].samples())
-    primary = choose(project, sample, list(CATALOGUE.values())).primary
+    study = load_study(project, Engine())
+    primary = choose(project, study, next(study.test_sets[0].samples())).primary
     given, problem = project.document.value, loaded.problem
 
     def path(address: str) -> str:

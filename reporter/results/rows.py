@@ -67,10 +67,10 @@ def finding(kind: str, model: str | None, title: str, detail: str, group: Group 
 class MetricInfo(TypedDict):
     title: str
     better: Better
-    best: NotRequired[float]  # where `better` is "zero" and the ideal value is not 0
     unit: str
     formula: str
     meaning: str
+    best: NotRequired[float]  # where `better` is "zero" and the ideal value is not 0
 
 
 class ModelInfo(TypedDict):

@@ -47,7 +47,7 @@ def _record_from_1(old: Stored) -> Stored:
 
 
 def _results_from_1(old: Stored) -> Stored:
-    new = old | {"format_version": 2, "fingerprint": old["test_set"], "as_of": old["created"][:10]}
+    new: Stored = old | {"format_version": 2, "fingerprint": old["test_set"], "as_of": old["created"][:10]}
     del new["test_set"]
     for key in ("metrics", "comparisons", "gates", "findings", "slices", "confusion", "changes", "curves", "examples"):
         new[key] = [row | {"test_set": None} for row in old[key]]

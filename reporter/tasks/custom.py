@@ -9,9 +9,10 @@ import numpy as np
 
 from reporter.core.arrays import Array
 from reporter.core.methods import positive_mean, signed_mean
-from reporter.core.metric import CATALOGUE, CLASSIFICATION, REGRESSION, Estimate, Interval, Metric
+from reporter.core.metric import Estimate, Interval, Metric
 from reporter.core.sums import Rows
 from reporter.errors import InputError
+from reporter.tasks.registry import catalogue
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,19 @@ class Loss:
     on: Literal["predicted", "probabilities"] = "predicted"
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name) or self.name in CATALOGUE:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name) or self.name in catalogue():
             raise InputError(f"Loss({self.name!r}): choose a new name of lower-case letters, digits and underscores.")
 
     def __call__(self, rows: Rows) -> Array:
         problem = rows.problem
         actual, output = rows.actual.T, rows.predicted.T
-        if problem.task in ("binary", "multiclass"):
+        if problem.classes and not problem.multilabel:
             labels = np.array(problem.labels, object)
             actual, output = labels[actual], labels[output] if self.on == "predicted" else output
-        if self.on == "probabilities" and problem.task == "binary":
-            actual, output = (rows.actual == problem.positive).astype(float), rows.model.probabilities[0]
+        if self.on == "probabilities" and problem.positive is not None:
+            actual, output = (rows.actual == problem.positive).astype(float), rows.output.probabilities[0]
         elif self.on == "probabilities":
-            output = np.column_stack(rows.model.probabilities)
+            output = np.column_stack(rows.output.probabilities)
         losses = np.asarray(self.function(actual.copy(), output.copy()), float)
         if losses.shape != (len(rows.data),):
             raise InputError(
@@ -61,9 +62,9 @@ class Loss:
             meaning=self.description or "The average of a loss that the report's author defined.",
             formula="mean(loss)",
             compute=lambda sums: sums.mean(self),
-            tasks=REGRESSION | CLASSIFICATION,
             better="lower",
             unit="number",
+            lowest=-np.inf,
             needs=self.on,
             undefined="the loss is not a finite number for some row",
             interval=interval,

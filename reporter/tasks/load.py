@@ -39,5 +39,11 @@ def load_study(project: Project, engine: Engine) -> Study:
     )
     models = [Model(model.name, model.settings.notes, model.settings.metadata) for model in project.models]
     return Study(
-        task, models, models[project.baseline].name, [NamedSet(None, False, lambda: iter([sample]))], None, False
+        task,
+        models,
+        models[project.baseline].name,
+        [NamedSet(None, False, lambda: iter([sample]))],
+        None,
+        False,
+        sample.inputs,
     )

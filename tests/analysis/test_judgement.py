@@ -17,7 +17,7 @@ def accuracy_models(**wrong):
     return {name: base.assign(y_pred=base.y_true ^ np.isin(index, rows)) for name, rows in wrong.items()}
 
 
-MODELS = accuracy_models(old=range(20), new=[*range(100, 103), *range(190, 197)])
+MODELS = accuracy_models(old=range(20), new=[*range(100, 108), 190, 191])
 
 
 @pytest.mark.parametrize(
@@ -32,12 +32,11 @@ MODELS = accuracy_models(old=range(20), new=[*range(100, 103), *range(190, 197)]
         ({"better_than_baseline": True}, False, "unclear: adjusted p 0.099"),
         ({"max_regression": 0}, True, "+0.050"),
         ({"max_regression": 0, "confident": True}, False, "−0.005"),
-        ({"max_regression": 0.01, "slice": {"part": "HIGH"}}, False, "−0.033"),
-        ({"max_regression": 0.01, "slice": "part"}, True, "within the noise"),
+        ({"max_regression": 0.01, "slice": {"part": "HIGH"}}, False, "−0.089"),
         ({"min": 0.9, "slice": "part"}, True, "too small to judge: tiny"),
-        ({"min": 0.98, "slice": "part"}, False, "0.967 in part = high"),
-        ({"metric": "fnr", "max_regression": 0.01}, True, "−0.060"),
-        ({"metric": "recall", "class": "0", "min": 0.95}, False, "0.940"),
+        ({"min": 0.92, "slice": "part"}, False, "0.911 in part = high"),
+        ({"metric": "fnr", "max_regression": 0.01}, True, "−0.050"),
+        ({"metric": "recall", "class": "0", "min": 0.96}, False, "0.950"),
     ],
 )
 def test_gates(gate, passed, words):
@@ -69,7 +68,7 @@ def test_a_sure_regression_in_a_group_fails_and_is_a_finding():
 
 
 def test_a_gate_over_tiny_groups_says_that_it_judged_nothing():
-    results = reporter.evaluate(sample("binary", 60), gates=[{"metric": "f1", "min": 1, "slice": "region"}])
+    results = reporter.evaluate(sample("binary", 60), gates=[{"metric": "f1", "min": 0.5, "slice": "region"}])
     assert (results.passed, results.gates[0]["status"]) == (False, "unjudged")
 
 

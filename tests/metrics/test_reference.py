@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import reporter
-from reporter.tasks import CATALOGUE
+from reporter.tasks.registry import catalogue
 from tests import samples
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+FACTS = ("coverage", "labelled_share", "rows")  # tested with the gates
 CLASSES = [f"c{k}" for k in range(7)]
 
 
@@ -107,7 +108,7 @@ def multiclass(frame, w):
         | {
             "log_loss": sk.log_loss(y, shares, sample_weight=w),
             "brier": sk.brier_score_loss(y, shares, sample_weight=w),
-            "top_5_accuracy": sk.top_k_accuracy_score(y, shares, k=5, sample_weight=w),
+            "top_5_accuracy": sk.top_k_accuracy_score(y, shares - 1e-13 * np.arange(7), k=5, sample_weight=w),
             "ece": calibration_error(shares.max(1), y == p, w),
         }
     )
@@ -145,18 +146,17 @@ def test_equals_reference(reference, seed, rows, weighted, tied):
         found = {
             (r["metric"], r["class"]) if r["class"] else r["metric"]: r["value"]
             for r in results.metrics
-            if r["slice"] == group
+            if r["slice"] == group and r["metric"] not in FACTS
         }
-        found.pop("coverage", None)
         assert found == pytest.approx({k: None if np.isnan(v) else v for k, v in expected.items()}, rel=1e-9, abs=1e-12)
 
 
 def test_every_metric_has_a_reference():
-    checked = {"coverage"}
+    checked = set(FACTS)
     for reference in (regression, binary, multiclass, multilabel):
         frame = samples.sample(reference.__name__, classes=7)["m0"]
         checked |= {key for key in reference(frame, np.ones(len(frame))) if isinstance(key, str)}
-    assert checked == set(CATALOGUE)
+    assert checked == set(catalogue())
 
 
 def test_weighted_confusion_matrix():

@@ -6,45 +6,26 @@ from reporter.core.arrays import Array, logistic
 from reporter.core.intervals import critical, wilson
 from reporter.core.ranks import Tally
 from reporter.core.sums import Rows, Sums
-from reporter.results.rows import Confusion, Series
+from reporter.data.study import Run
+from reporter.results.rows import Series
+from reporter.tasks.classification.labels import negative, positive
+from reporter.tasks.classification.ranking import RECALLS
 from reporter.tasks.classification.scores import Calibration, calibration, claims, rankings
+from reporter.tasks.exhibits import rounded
 
 POINTS = 120
 TOP_SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
 SCORE_BINS = 30
 
 
-def rounded(values: Array, digits: int = 4) -> Series:
-    return [
-        float(f"{value:.{digits}g}") if abs(value) < np.inf else None for value in np.asarray(values, float).tolist()
-    ]
-
-
-def confusion(sums: Sums, name: str) -> Confusion:
-    """Predicted labels that are no class appear where this model used them."""
-    problem = sums.problem
-    counts = sums.total(_pairs)
-    used = [k for k in range(len(problem.labels)) if k < len(problem.classes) or counts[:, k].any()]
-    return Confusion(
-        model=name, test_set=None, labels=[problem.labels[k] for k in used], counts=counts[np.ix_(used, used)].tolist()
-    )
-
-
-def _pairs(rows: Rows) -> Array:
-    size = len(rows.problem.labels)
-    return np.bincount(rows.actual * size + rows.predicted, rows.data.weight, size * size).reshape(size, size)
-
-
-def score_series(sums: Sums, outputs: set[str], scale: str, threshold: float | None) -> dict[str, Series]:
+def score_series(sums: Sums, run: Run) -> dict[str, Series]:
     series: dict[str, Series] = {}
-    tallies = (
-        [r.tally for r in sums.once(rankings) if r.tally and r.tally.hits[0] and r.tally.alarms[0]]
-        if "scores" in outputs
-        else []
-    )
-    if tallies:
-        series = _binary(tallies[0], sums, scale, threshold) if sums.problem.task == "binary" else _averaged(tallies)
-    if "probabilities" in outputs and sums.problem.task != "multilabel":
+    for_classes = sums.cached(rankings) if "scores" in run.outputs else []
+    if for_classes and for_classes[0].tally:
+        series = _binary(for_classes[0].tally, sums, run.scale, run.threshold)
+    elif curves := [ranking.false_alarms for ranking in for_classes if ranking.false_alarms]:
+        series = _averaged(curves)
+    if "probabilities" in run.outputs and not sums.problem.multilabel:
         series |= _calibration(sums)
     return series
 
@@ -98,35 +79,29 @@ def _binary(tally: Tally, sums: Sums, scale: str, threshold: float | None) -> di
     counts = sums.total(_score_histogram, low, high)
     return series | {
         "score_edges": rounded(np.linspace(low, high, SCORE_BINS + 1), 9),
-        "score_positive": rounded(counts[sums.problem.positive] / positives),
-        "score_negative": rounded(counts[1 - sums.problem.positive] / (everyone - positives)),
+        "score_positive": rounded(positive(sums, counts.T) / positives),
+        "score_negative": rounded(negative(sums, counts.T) / (everyone - positives)),
     }
 
 
 def _score_range(sums: Sums) -> tuple[float, float]:
-    ends = sums.total(lambda rows: [end(rows.model.scores[0]) for end in (np.min, np.max) if len(rows.data)])
+    ends = sums.total(lambda rows: [end(rows.output.scores[0]) for end in (np.min, np.max) if len(rows.data)])
     return float(min(ends)), float(max(ends) if max(ends) > min(ends) else min(ends) + max(abs(min(ends)), 1))
 
 
 def _score_histogram(rows: Rows, low: float, high: float) -> Array:
-    score = (rows.model.probabilities or rows.model.scores)[0]
+    score = (rows.output.probabilities or rows.output.scores)[0]
     bins = ((score - low) * (SCORE_BINS / (high - low))).astype(np.int32).clip(0, SCORE_BINS - 1)
     return np.bincount(rows.actual * SCORE_BINS + bins, rows.data.weight, 2 * SCORE_BINS).reshape(2, SCORE_BINS)
 
 
-def _averaged(tallies: list[Tally]) -> dict[str, Series]:
+def _averaged(curves: list[tuple[Array, Array]]) -> dict[str, Series]:
     """One class against the rest, averaged over the classes at each level of recall."""
-    recall = np.unique(np.concatenate([np.linspace(0, 1, 51), 1 - np.geomspace(0.002, 0.1, 10)]))
-    fpr, precision = np.zeros((2, len(tallies), len(recall)))
-    for index, tally in enumerate(tallies):
-        hits, alarms = np.append(0, tally.hits[::-1]), np.append(0, tally.alarms[::-1])
-        found = np.maximum(recall, 1e-9) * hits[-1] * (1 - 1e-12)
-        false = np.interp(found, hits, alarms)
-        fpr[index], precision[index] = false / alarms[-1], found / (found + false)
+    fpr, precision = np.mean(curves, 0)
     return {
-        "recall": rounded(np.append(recall, 1)),
-        "fpr": rounded(np.append(fpr.mean(0), 1)),
-        "precision": rounded(np.append(precision.mean(0), np.nan)),
+        "recall": rounded(np.append(RECALLS, 1)),
+        "fpr": rounded(np.append(fpr, 1)),
+        "precision": rounded(np.append(precision, np.nan)),
     }
 
 
@@ -136,7 +111,7 @@ def _gap(rows: Rows) -> Array:
 
 
 def _calibration(sums: Sums) -> dict[str, Series]:
-    bins, rows = sums.once(calibration), float(sums.effective(lambda s: s.weight)[0])
+    bins, rows = sums.cached(calibration), float(sums.effective(lambda s: s.weight)[0])
 
     def points(bins: Calibration) -> tuple[Array, ...]:
         used = bins.weight[0] > 0
@@ -144,7 +119,7 @@ def _calibration(sums: Sums) -> dict[str, Series]:
         return weight / weight.sum(), *((part[0, used] / weight).clip(0, 1) for part in (bins.expected, bins.observed))
 
     even, stated_even, _ = points(bins.merged())
-    share, stated, observed = points(bins if sums.problem.task == "binary" and rows >= 2000 else bins.merged())
+    share, stated, observed = points(bins if sums.problem.positive is not None and rows >= 2000 else bins.merged())
     if sums.design.dependent:
         variance = float(sums.spread(sums.mean(_gap)[..., None]).variance[0, 0])
         rows = float(np.fmin(rows, np.divide((share * observed * (1 - observed)).sum(), variance) or rows))

@@ -12,6 +12,7 @@ from reporter.core.sums import Rows, Sums, add_up
 
 EDGES = 2**16  # in a tally over many parts, at first; more where the error could pass MAX_ERROR
 MAX_ERROR = 9e-5
+RECALLS = np.unique(np.concatenate([np.linspace(0, 1, 51), 1 - np.geomspace(0.002, 0.1, 10)]))
 Sides = list[tuple[Side, Side]]  # by group, the positives and the negatives
 Cuts = list[tuple[Array, Array]]
 Tables = list[list[tuple[Array, Array]]]  # by quantity and group: a value per level, for positives and negatives
@@ -19,17 +20,18 @@ Tables = list[list[tuple[Array, Array]]]  # by quantity and group: a value per l
 
 @dataclass(frozen=True)
 class Ranking:
-    """The last two are for a binary task alone."""
+    """The last three are for a binary task alone. Slices keep neither a tally nor false alarms."""
 
     auc: Array
-    tally: Tally | None  # of all rows; slices keep none
+    false_alarms: tuple[Array, Array] | None  # at each of `RECALLS`: their rate, and the precision
+    tally: Tally | None = None
     average_precision: Array | None = None
     placements: Parts[Array] | None = None  # each row's, for DeLong's test
 
 
 def rank(sums: Sums, column: int, label: int) -> Ranking:
     """Rank the class `label` against the rest, by the model's score in `column`."""
-    binary = sums.problem.task == "binary"
+    binary = sums.problem.positive is not None
     sides = sums.map(_sort, column, label)
     for edges in (EDGES, 4 * EDGES, 16 * EDGES):
         cuts, tallies = _tallies(sides, edges // len(sides) if len(sides) > 1 else None)
@@ -50,25 +52,33 @@ def rank(sums: Sums, column: int, label: int) -> Ranking:
     # Without a bucket, each side's mean placement moves; the AUC moves by the sum of both moves.
     auc = np.where((positives > 0) & (negatives > 0), totals[0] / positives + totals[1] / negatives - values[0], np.nan)
     auc[0] = np.where(np.isnan(auc[0]), np.nan, values[0].clip(0, 1))
-    tally = tallies[0] if sums.grouping.kind == "overall" else None
+    tally = tallies[0] if sums.grouping.overall and tallies[0].hits[0] and tallies[0].alarms[0] else None
     if not binary:
-        return Ranking(auc, tally)
+        return Ranking(auc, _false_alarms(tally) if tally else None)
     pull = totals[2] + totals[3]
     precision = np.where(positives > 0, values[1] + (pull - pull[0]) / positives, np.nan)
     placements = sums.map(_placements, sides, cuts, tables[0]) if sums.design.plain else None
-    return Ranking(auc, tally, precision, placements)
+    return Ranking(auc, None, tally, precision, placements)
+
+
+def _false_alarms(tally: Tally) -> tuple[Array, Array]:
+    hits, alarms = np.append(0, tally.hits[::-1]), np.append(0, tally.alarms[::-1])
+    caught = np.maximum(RECALLS, 1e-9) * hits[-1] * (1 - 1e-12)
+    false = np.interp(caught, hits, alarms)
+    return false / alarms[-1], caught / (caught + false)
 
 
 def _tallies(sides: Parts[Sides], most: int | None) -> tuple[Parts[Cuts], list[Tally]]:
     """Each part gives at most `most` of its positive scores as edges, and is then counted between all of them."""
-    found = sides.total(_edges, sides.numbered(), most)
-    edges = [own[0] if len(own) == 1 else np.unique(np.concatenate(own)) for own in found]
+    by_group = sides.total(_edges, sides.numbered(), most)
+    edges = [own[0] if len(own) == 1 else np.unique(np.concatenate(own)) for own in by_group]
     cuts = sides.map(_cut, edges)
     return cuts, [Tally(own, *weights) for own, weights in zip(edges, sides.total(_tally, cuts), strict=True)]
 
 
 def _sort(rows: Rows, column: int, label: int) -> Sides:
-    score, weight, flags = rows.model.scores[column], rows.data.weight, rows.is_class(label)
+    score, weight = rows.output.scores[column], rows.data.weight
+    flags = rows.actual[label] if rows.problem.multilabel else rows.actual == label
     if rows.cells.members is None:
         groups = [(np.flatnonzero(flags), np.flatnonzero(~flags))]
     else:

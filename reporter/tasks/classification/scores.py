@@ -1,6 +1,6 @@
 """Metrics of scores and probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,20 +9,11 @@ from reporter.core import intervals, methods
 from reporter.core.arrays import Array
 from reporter.core.dataset import most_probable
 from reporter.core.methods import actual, of_all_rows
-from reporter.core.metric import (
-    BINARY,
-    CLASSIFICATION,
-    MULTICLASS,
-    MULTILABEL,
-    SINGLE_LABEL,
-    Estimate,
-    Interval,
-    metric,
-)
+from reporter.core.metric import Estimate, Interval, metric
 from reporter.core.paired import Test, t_test
 from reporter.core.quantiles import Run, quantiles
 from reporter.core.sums import Rows, Sums
-from reporter.tasks.classification.labels import declare_averages
+from reporter.tasks.classification.labels import averages, positive
 from reporter.tasks.classification.ranking import Ranking, delong_variance, rank
 
 EPSILON = float(np.finfo(float).eps)
@@ -32,14 +23,14 @@ TOP_SPLITS = (0.98, 0.995)  # the last bin is kept in three, as a rare class has
 
 
 def rankings(sums: Sums) -> list[Ranking]:
-    if sums.problem.task == "binary":
+    if sums.problem.positive is not None:
         return [rank(sums, 0, sums.problem.positive)]
     return [rank(sums, label, label) for label in range(len(sums.problem.classes))]
 
 
 def _side_sizes(sums: Sums) -> tuple[Array, Array]:
     """The effective numbers of positives and negatives behind each ranking."""
-    own = [sums.problem.positive] if sums.problem.task == "binary" else slice(None)
+    own = [sums.problem.positive] if sums.problem.positive is not None else slice(None)
     return sums.effective(actual)[:, own], sums.effective(lambda s: s.weight[..., None] - actual(s))[:, own]
 
 
@@ -58,24 +49,26 @@ def _auc_interval(estimate: Estimate) -> Interval:
 
 
 def _delong_test(model: Estimate, other: Estimate) -> Test | None:
-    own, others = (estimate.sums.once(rankings)[0].placements for estimate in (model, other))
+    if not (model.countable and other.countable):
+        return None
+    own, others = (estimate.sums.cached(rankings)[0].placements for estimate in (model, other))
     if own is None or others is None:
         return None
     smaller = methods.smaller_class(model)
     variance = np.where(smaller >= methods.MIN_CLASS_ROWS, delong_variance(model.sums, own, others), np.nan)
-    normal = (smaller >= DELONG_ROWS) & (model.sums.grouping.kind == "overall")
+    normal = (smaller >= DELONG_ROWS) & (model.sums.grouping.overall)
     name = "DeLong" if normal.all() else "DeLong, with t"
     return t_test(name, model.value - other.value, variance, np.where(normal, np.inf, smaller - 1), smaller)
 
 
 def true_probability(rows: Rows) -> Array:
     """The probability given to what actually happened; for multilabel, one row of them per class."""
-    columns = rows.model.probabilities
-    if rows.problem.task == "binary":
+    columns = rows.output.probabilities
+    if rows.problem.positive is not None:
         return np.asarray(np.abs(columns[0] - (rows.actual != rows.problem.positive)))
-    if rows.problem.task == "multilabel":
+    if rows.problem.multilabel:
         return np.asarray(np.abs(np.array(columns) - ~rows.actual))
-    return np.asarray(rows.model.actual_score)
+    return np.asarray(rows.output.actual_score)
 
 
 def _mean_over_labels(values: Array) -> Array:
@@ -88,10 +81,10 @@ def surprise(rows: Rows) -> Array:
 
 def squared_miss(rows: Rows) -> Array:
     miss = (1 - (true := true_probability(rows))) ** 2
-    if rows.problem.task != "multiclass":
+    if rows.problem.positive is not None or rows.problem.multilabel:
         return _mean_over_labels(miss)
     miss -= true**2
-    for column in rows.model.probabilities:
+    for column in rows.output.probabilities:
         miss += column * column
     return np.asarray(np.maximum(miss, 0))
 
@@ -104,9 +97,7 @@ probability_metric = partial(
 
 @score_metric(
     "ROC AUC",
-    CLASSIFICATION,
     formula="P(a positive scores above a negative)",
-    per_class=MULTICLASS | MULTILABEL,
     interval=_auc_interval,
     test=_delong_test,
     undefined="the actual values hold only one class",
@@ -114,10 +105,11 @@ probability_metric = partial(
 def roc_auc(sums: Sums) -> Array:
     """The chance that a random positive row scores higher than a random negative one, ties counting half. 0.5 is
     guessing and 1 is perfect. It does not depend on the threshold."""
-    return np.stack([ranking.auc for ranking in sums.once(rankings)], axis=-1)
+    return np.stack([ranking.auc for ranking in sums.cached(rankings)], axis=-1)
 
 
-declare_averages("roc_auc", MULTICLASS | MULTILABEL, undefined_as_zero=False)
+roc_auc_per_class = replace(roc_auc, per_class=True)
+roc_auc_macro, roc_auc_weighted = averages(roc_auc_per_class, undefined_as_zero=False)
 
 
 def _precision_interval(estimate: Estimate) -> Interval:
@@ -130,23 +122,23 @@ def _precision_interval(estimate: Estimate) -> Interval:
 
 @score_metric(
     "Average precision",
-    BINARY,
     formula="Σ precision × gain in recall, over the thresholds",
     interval=_precision_interval,
+    support=lambda sums: positive(sums, actual(sums)),
     undefined="no row is positive",
 )
 def average_precision(sums: Sums) -> Array:
     """The area under the precision-recall curve. Guessing scores the share of positives, and 1 is perfect."""
-    return np.asarray(sums.once(rankings)[0].average_precision)
+    return np.asarray(sums.cached(rankings)[0].average_precision)
 
 
-@probability_metric("Log loss", CLASSIFICATION, formula="mean(−ln p(actual class))", unit="number", loss=surprise)
+@probability_metric("Log loss", formula="mean(−ln p(actual class))", unit="number", loss=surprise)
 def log_loss(sums: Sums) -> Array:
     """How surprised the model is by what happened. Being confident and wrong costs the most."""
     return sums.mean(surprise)
 
 
-@probability_metric("Brier score", CLASSIFICATION, formula="mean((probability − outcome)²)", unit="number")
+@probability_metric("Brier score", formula="mean((probability − outcome)²)", unit="number")
 def brier(sums: Sums) -> Array:
     """The squared error of the probabilities, summed over the classes of a multiclass task. 0 is perfect."""
     return sums.mean(squared_miss)
@@ -168,9 +160,9 @@ class Calibration:
 
 def claims(rows: Rows) -> tuple[Array, Array]:
     """The probability whose calibration is judged, and whether its class came true."""
-    if rows.problem.task == "binary":
-        return rows.model.probabilities[0], rows.actual == rows.problem.positive
-    labels, confidence = most_probable(rows.model.probabilities)
+    if rows.problem.positive is not None:
+        return rows.output.probabilities[0], rows.actual == rows.problem.positive
+    labels, confidence = most_probable(rows.output.probabilities)
     return confidence, labels == rows.actual
 
 
@@ -203,28 +195,25 @@ def calibration(sums: Sums) -> Calibration:
     return Calibration(*runs.total(_bin_sums, edges).swapaxes(0, 1))
 
 
-@probability_metric(
-    "Calibration error", SINGLE_LABEL, formula="mean |observed − predicted| over 15 equal bins", interval=None
-)
+@probability_metric("Calibration error", formula="mean |observed − predicted| over 15 equal bins", interval=None)
 def ece(sums: Sums) -> Array:
     """How far the stated probabilities (multiclass: of the top class) are from how often things happen. Chance alone
     keeps it above 0, so it has no interval."""
-    bins = sums.once(calibration).merged()
+    bins = sums.cached(calibration).merged()
     return sums.exact(np.abs(bins.observed - bins.expected).sum(1) / bins.weight.sum(1))
 
 
 def _in_top_five(rows: Rows) -> Array:
-    """Of tied classes the later ranks higher, as in scikit-learn."""
-    true, labels = np.asarray(rows.model.actual_score), rows.actual.astype(np.int16)
+    """The predicted label is the first guess. Of tied classes the earlier ranks higher, as it does for that label."""
+    true, actual, predicted = np.asarray(rows.output.actual_score), rows.actual.astype(np.int16), rows.predicted
     ahead = np.zeros(len(true), np.int16)
-    for index, column in enumerate(rows.model.scores):
-        ahead += (column > true) | ((column == true) & (labels < index))
-    return ahead < 5
+    for index, column in enumerate(rows.output.scores):
+        ahead += (column > true) | ((column == true) & (index < actual)) | (predicted == index)
+    return np.asarray((ahead < 5) | (predicted == actual))
 
 
 @metric(
     "Top-5 accuracy",
-    MULTICLASS,
     "higher",
     "actual class among the 5 most probable / all",
     needs="scores",
@@ -235,3 +224,8 @@ def _in_top_five(rows: Rows) -> Array:
 def top_5_accuracy(sums: Sums) -> Array:
     """The share of rows whose actual class is among the model's five best guesses."""
     return sums.mean(_in_top_five)
+
+
+BINARY = (roc_auc, average_precision, log_loss, brier, ece)
+MULTILABEL = (roc_auc_per_class, roc_auc_macro, roc_auc_weighted, log_loss, brier)
+MULTICLASS = (*MULTILABEL, ece, top_5_accuracy)

@@ -1,14 +1,14 @@
 """Regression metrics. A residual is the actual value minus the predicted one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from reporter.core import methods
 from reporter.core.arrays import Array
-from reporter.core.methods import positive_mean, signed_mean, through
-from reporter.core.metric import CATALOGUE, REGRESSION, Estimate, Interval, metric
+from reporter.core.methods import positive_mean, signed_mean, squared_mean, through
+from reporter.core.metric import Estimate, Interval, metric
 from reporter.core.paired import Test
 from reporter.core.quantiles import Run, quantiles
 from reporter.core.sums import Rows, Sums
@@ -50,25 +50,18 @@ def actual_size(rows: Rows) -> Array:
     return np.abs(rows.actual)
 
 
-def by_row(rows: Rows, by_group: Array) -> Array:
-    """Give each row its group's value."""
-    if rows.cells.members is None:
-        return np.asarray(by_group[0])
-    return np.resize(np.append(by_group, 0), rows.cells.cell.max(initial=0) + 1).take(rows.cells.cell)
-
-
 def centred(rows: Rows, centres: Array) -> Array:
-    return np.asarray(rows.actual - by_row(rows, centres))
+    return np.asarray(rows.actual - rows.by_row(centres))
 
 
 def centred_squared(rows: Rows, centres: Array) -> Array:
     return centred(rows, centres) ** 2
 
 
-error_metric = partial(metric, tasks=REGRESSION, better="lower", unit="target", interval=positive_mean)
+error_metric = partial(metric, better="lower", unit="target", interval=positive_mean)
 
 
-@error_metric("RMSE", formula="√mean(residual²)", loss=squared, interval=through(np.square, positive_mean, np.sqrt))
+@error_metric("RMSE", formula="√mean(residual²)", loss=squared, interval=through(np.square, squared_mean, np.sqrt))
 def rmse(sums: Sums) -> Array:
     """The square root of the mean squared error, in the target's units. Large errors count more than in MAE."""
     return np.sqrt(sums.mean(squared))
@@ -80,7 +73,7 @@ def mae(sums: Sums) -> Array:
     return sums.mean(absolute)
 
 
-@error_metric("MSE", formula="mean(residual²)", loss=squared, unit="number")
+@error_metric("MSE", formula="mean(residual²)", loss=squared, unit="number", interval=squared_mean)
 def mse(sums: Sums) -> Array:
     """The average squared error, in squared units. An error twice as large counts four times as much."""
     return sums.mean(squared)
@@ -88,10 +81,10 @@ def mse(sums: Sums) -> Array:
 
 @metric(
     "R²",
-    REGRESSION,
     "higher",
     "1 − Σ residual² / Σ (actual − mean actual)²",
-    interval=through(lambda r2: 1 - r2, positive_mean, lambda rest: 1 - rest),
+    interval=through(lambda r2: 1 - r2, squared_mean, lambda rest: 1 - rest),
+    lowest=-np.inf,
     undefined="the actual values are all the same",
     loss=squared,
 )
@@ -115,10 +108,10 @@ def mape(sums: Sums) -> Array:
 
 @metric(
     "MPE",
-    REGRESSION,
     "zero",
     "100 × mean(residual / actual)",
     unit="percent",
+    lowest=-np.inf,
     interval=signed_mean,
     undefined=ZERO_ACTUAL,
     loss=absolute_relative,
@@ -147,7 +140,7 @@ def wape(sums: Sums) -> Array:
     return np.asarray(100 * sums.of(absolute) / sums.truth.of(actual_size))
 
 
-@metric("Mean error", REGRESSION, "zero", "mean(residual)", unit="target", interval=signed_mean, loss=absolute)
+@metric("Mean error", "zero", "mean(residual)", unit="target", lowest=-np.inf, interval=signed_mean, loss=absolute)
 def mean_error(sums: Sums) -> Array:
     """The bias: above 0 the model predicts too low on average, and below 0 too high."""
     return sums.mean(residual)
@@ -166,17 +159,22 @@ def _error_runs(rows: Rows) -> list[Run]:
     return [Run.of(errors, rows.data.weight, members) for members in rows.cells.rows]
 
 
+def _largest(errors: list[Run]) -> list[Array]:
+    return [np.array([own.values[-1] if len(own.values) else np.nan for own in errors])]
+
+
 def _at_most(rows: Rows, limits: Array) -> Array:
-    return np.asarray(absolute(rows) <= by_row(rows, limits))
+    return np.asarray(absolute(rows) <= rows.by_row(limits))
 
 
 def _median(sums: Sums) -> Median:
     """Woodruff's method: an interval for the share of errors under the median, read back through the quantiles."""
     runs = sums.map(_error_runs)
     groups = len(sums.grouping.groups)
-    lower, upper, largest = quantiles(runs, np.tile([0.5, 0.5 + 1e-11, 1], (groups, 1))).T
+    lower, upper = quantiles(runs, np.tile([0.5, 0.5 + 1e-11], (groups, 1))).T
+    largest = np.fmax.reduce(runs.total(_largest))
     share = (sums.of(_at_most, lower) / sums.weight)[..., None]
-    below = methods.of_all_rows(Estimate(CATALOGUE["median_ae"], sums, share))
+    below = methods.of_all_rows(Estimate(median_ae, sums, share))
     rows = sums.effective(lambda s: s.weight)[:, None]
     stretch = 0.5 / np.sqrt(np.maximum(share[0] * (1 - share[0]), 1 / rows))
     half = (below.high - below.low) / 2 * np.maximum(stretch, 1)
@@ -192,8 +190,15 @@ def _median(sums: Sums) -> Median:
     )
 
 
+def _median_interval(estimate: Estimate) -> Interval:
+    """Of several runs, the first one's interval stands for all, moved to their mean."""
+    median = estimate.sums.cached(_median)
+    shift = estimate.value - median.replicates[0]
+    return replace(median.interval, low=median.interval.low + shift, high=median.interval.high + shift)
+
+
 def _median_test(model: Estimate, other: Estimate) -> Test:
-    steps = model.sums.once(_median).step_variance + other.sums.once(_median).step_variance
+    steps = model.sums.cached(_median).step_variance + other.sums.cached(_median).step_variance
     return methods.jackknife_test(model, other, steps)
 
 
@@ -201,15 +206,18 @@ def _median_test(model: Estimate, other: Estimate) -> Test:
     "Median error",
     formula="median(|residual|)",
     loss=absolute,
-    interval=lambda estimate: estimate.sums.once(_median).interval,
+    interval=_median_interval,
     test=_median_test,
 )
 def median_ae(sums: Sums) -> Array:
     """Half of the errors are no larger than this. Outliers do not move it."""
-    return sums.once(_median).replicates
+    return sums.cached(_median).replicates
 
 
 @error_metric("Largest error", formula="max(|residual|)", interval=None, loss=absolute)
 def max_error(sums: Sums) -> Array:
     """The worst single error. It grows with the size of the test set, so it has no interval."""
-    return sums.exact(sums.once(_median).largest)
+    return sums.exact(sums.cached(_median).largest)
+
+
+METRICS = (rmse, mae, mse, r2, mape, mpe, smape, wape, mean_error, median_ae, max_error)

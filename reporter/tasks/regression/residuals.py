@@ -5,34 +5,32 @@ from functools import reduce
 import numpy as np
 from scipy import special
 
-from reporter.analysis.groups import Grouper
-from reporter.analysis.measure import Measurer
 from reporter.core.arrays import Array
 from reporter.core.dataset import Dataset
-from reporter.core.intervals import critical
-from reporter.core.metric import CATALOGUE
+from reporter.core.measure import Request
 from reporter.core.quantiles import Run, quantiles
-from reporter.core.sums import Grouping, Rows, Sums
-from reporter.results.rows import GRID, Curves, Group
-from reporter.tasks.classification.curves import rounded
-from reporter.tasks.regression.metrics import residual
+from reporter.core.sums import Rows
+from reporter.results.rows import GRID, Curves, Group, Series
+from reporter.tasks.exhibits import Exhibits, Scene, rounded
+from reporter.tasks.regression.metrics import mae, residual
 
 BANDS = 12
 RANGE_SHARES = np.array([0, 0.01, 0.99, 1])
 Limits = tuple[float, float]
 
 
-def residual_curves(
-    models: list[int], names: list[str], overall: Grouping, grouper: Grouper, measurer: Measurer
-) -> list[Curves]:
-    sums = [Sums(measurer.context, overall, model) for model in models]
+def residual_exhibits(scene: Scene) -> Exhibits:
+    if not scene.charted:
+        return Exhibits()
+    models, measurer, grouper = scene.charted, scene.measurer, scene.grouper
+    sums = list(map(scene.sums, models))
     edge = max(0.5 / measurer.rows, 0.0005)
     normal = np.linspace(special.ndtri(edge), -special.ndtri(edge), min(measurer.rows, 61))
     shares = np.tile(np.concatenate([RANGE_SHARES, special.ndtr(normal)]), (2, 1))
-    found = np.array(measurer.each(lambda own: quantiles(own.map(_runs), shares), sums))
+    marks = np.array(measurer.each(lambda own: quantiles(own.map(_runs), shares), sums))
     truth = quantiles(grouper.parts.map(lambda data: [Run.of(data.actual, data.weight)]), RANGE_SHARES[None])
-    values = _limits(np.vstack([truth, found[:, 0, :4]]))
-    reach = max(map(abs, _limits(np.vstack([found[:, 1, :4], np.zeros(4)]))))
+    values = _limits(np.vstack([truth, marks[:, 0, :4]]))
+    reach = max(map(abs, _limits(np.vstack([marks[:, 1, :4], np.zeros(4)]))))
     errors = (-reach, reach)
     digits = min(17, 5 + max(0, int(np.log10(max(map(abs, values)) / (values[1] - values[0])))))
 
@@ -50,19 +48,17 @@ def residual_curves(
             "band_sd": rounded(np.sqrt(np.maximum(second / weight - mean**2, 0))),
             "histogram": rounded(inner / spread.sum()),
             "normal_quantiles": rounded(normal),
-            "residual_quantiles": rounded(found[at, 1, 4:]),
+            "residual_quantiles": rounded(marks[at, 1, 4:]),
         }
         return Curves(
-            model=names[models[at]],
+            model=models[at],
             test_set=None,
-            series=series,
+            series=series | changes.get(models[at], {}),
             grids={"fit": _sparse(fit, measurer.rows), "residual": _sparse(spread, measurer.rows)},
         )
 
-    result = measurer.each(curves, range(len(models)))
-    if len(models) > 1:
-        _add_changes(result, models, values, grouper, measurer)
-    return result
+    changes = _changes(scene, values) if len(models) > 1 else {}
+    return Exhibits(curves=measurer.each(curves, range(len(models))))
 
 
 def _runs(rows: Rows) -> list[Run]:
@@ -108,25 +104,25 @@ def _sparse(grid: Array, rows: int) -> list[list[int]]:
     return [x.tolist(), y.tolist(), np.maximum(inner[x, y].round(), 1).astype(int).tolist()]
 
 
-def _consensus_band(data: Dataset, models: list[int], limits: Limits) -> Array:
+def _consensus_band(data: Dataset, runs: list[int], limits: Limits) -> Array:
     """Binning by one model's prediction, or by the actual value, would favour one side."""
-    mean = reduce(np.add, (np.asarray(data.runs[model].predicted) for model in models)) / len(models)
+    mean = reduce(np.add, (np.asarray(data.runs[run].predicted) for run in runs)) / len(runs)
     band = _bin(mean, limits, BANDS)
     return np.where(band == 0, BANDS, band - 1)
 
 
-def _add_changes(curves: list[Curves], models: list[int], limits: Limits, grouper: Grouper, measurer: Measurer) -> None:
-    """The change in MAE against the baseline, along the range of predictions."""
+def _changes(scene: Scene, limits: Limits) -> dict[str, dict[str, Series]]:
+    """By model, the change in MAE against the baseline, along the range of predictions."""
     bands: list[Group | None] = [{} for _ in range(BANDS)]
-    grouping = grouper.select("range", bands, _consensus_band, models, limits)
-    measured = measurer.measure([(grouping, [CATALOGUE["mae"]])], models)[0]
-    rows = Sums(measurer.context, grouping, 0).rows
-    for own, model in zip(curves, models, strict=True):
-        if test := measured[model]["mae"].test:
-            change = np.where(rows >= 10, test.centre[:, 0], np.nan)
-            margin = (critical(measurer.context.confidence, test.df) * test.error)[:, 0]
-            own["series"] |= {
-                "change": rounded(change),
-                "change_low": rounded(change - margin),
-                "change_high": rounded(change + margin),
-            }
+    runs = [scene.shown_runs[model] for model in scene.charted]
+    grouping = scene.grouper.select("range", bands, _consensus_band, runs, limits)
+    (table,) = scene.measurer.tables([Request(grouping, [mae])], scene.charted)
+    changes = {}
+    for model, by_metric in table.differences.items():
+        own = by_metric[mae.id]
+        arrays = (own.difference, *own.interval(scene.measurer.context.confidence))
+        changes[model] = {
+            name: rounded(np.where(table.rows >= 10, array[:, 0], np.nan))
+            for name, array in zip(("change", "change_low", "change_high"), arrays, strict=True)
+        }
+    return changes

@@ -1,0 +1,239 @@
+"""Evaluating one sample. This is the last step that sees rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reporter.analysis import leader, search, slicing
+from reporter.analysis.choose import Choice, choose, entrants_of
+from reporter.analysis.evaluation import Evaluation, Kept
+from reporter.analysis.examples import worst_rows
+from reporter.analysis.folds import Folds
+from reporter.analysis.slicing import Coder
+from reporter.config.keys import Config, Cut
+from reporter.config.project import Project
+from reporter.core import methods
+from reporter.core.dataset import Dataset
+from reporter.core.groups import Grouper, make_grouper
+from reporter.core.measure import Measurer, Request
+from reporter.core.metric import Metric
+from reporter.core.runs import can_compare_recipes
+from reporter.core.sums import Context, Grouping, Sums
+from reporter.core.table import Table
+from reporter.core.text import listing, quote, quoted
+from reporter.data.study import Sample, Study
+from reporter.results.rows import ClassInfo, Finding, finding
+from reporter.tasks import facts
+from reporter.tasks.exhibits import Scene
+from reporter.tasks.registry import TASKS
+
+MAX_CLASS_SLICE_CELLS = 200  # groups × classes; past this, per-class values in a slice are kept only for gates
+MAX_MODEL_SLICE_CELLS = 10_000  # groups × models × test sets; past this, a slice has the primary and gated metrics
+MAX_PARTITIONED_GROUPS = 50
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a sample is evaluated under."""
+
+    project: Project
+    study: Study
+    custom: Sequence[Metric]
+    first: Evaluation | None  # of the study's first sample, which settles the primary metric and the slices' bins
+    charts: bool  # whether its charts' data and worst rows are wanted
+    search_level: float | None  # of the slice search, if that runs on this sample
+    confirmed: Sequence[search.Candidate] = ()  # by the search in another split of the same test set
+
+
+def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
+    config, study, first = setting.project.config, setting.study, setting.first
+    task = TASKS[study.task]
+    choice = choose(setting.project, study, sample, setting.custom, first.choice.primary.id if first else None)
+    context = Context(sample.parts, sample.problem, config.confidence)
+    measurer = Measurer(context, entrants_of(study, sample), study.baseline, choice.primary, sample.rows)
+    grouper = make_grouper(sample.parts, sample.rows, len(sample.problem.labels), sample.roles)
+    overall, models = grouper.overall(), list(measurer.entrants)
+    coders = {
+        repr(cut): slicing.make_coder(sample.parts, cut, first.coders.get(repr(cut)) if first else None)
+        for cuts in config.declared_slices
+        for cut in cuts
+    }
+    requests = [Request(overall, list(choice.metrics.values()), choice.metrics)]
+    requests += _slice_requests(sample, setting, choice, grouper, coders)
+    tables = measurer.tables(requests, models)
+
+    folds = _folds(tables, sample)
+    if folds:
+        tables[0] = folds.retested(tables[0], choice, study.baseline)
+    standing = _standing(tables[0], measurer, overall, folds)
+    reading = {**sample.reading, "Intervals": _describe_dependence(sample, grouper)}
+    searcher, confirmed = search.Search(task, grouper, measurer, overall), setting.confirmed
+    if setting.search_level:
+        if choice.primary.interval is None:
+            cause = f"`auto` tests the primary metric, and {quote(choice.primary.id)} has no test. Choose another."
+            raise setting.project.error(("slices",), cause)
+        confirmed, reading["Slice search"] = searcher.run(sample.searchable, standing.ranking, setting.search_level)
+    tables += searcher.tables(confirmed)
+    if len(sample.parts) > 1 and context.error_bounds:
+        reading["Engine"] = (
+            f"Dask, in {len(sample.parts):,} parts. "
+            f"ROC AUC and average precision are within {1.05 * max(context.error_bounds):.2g} of exact."
+        )
+
+    shown_runs = {model: _middle_run(tables[0], measurer, model) for model in standing.ranking}
+    charted = standing.ranking if study.random_splits else standing.featured  # other splits may rank them otherwise
+    charted = charted if setting.charts else []
+    scene = Scene(sample, grouper, measurer, overall, shown_runs, standing.featured, charted, bool(config.examples))
+    problem, predicted = sample.problem, [(run.model, run.predicted_rows) for run in sample.runs]
+    return Evaluation(
+        choice=choice,
+        tables=tables,
+        standing=standing,
+        rows=sample.rows,
+        weighted=overall.design.weighted,
+        fingerprint=sample.fingerprint,
+        classes=_classes(config, Sums(context, overall, 0)),
+        positive=None if problem.positive is None else problem.classes[problem.positive],
+        runs=sample.runs,
+        kept=[Kept(sample.rows, sample.left_out, sample.labelled_rows, predicted)],
+        newest_date=_newest_date(sample, grouper),
+        coders=coders,
+        confirmed=confirmed,
+        exhibits=task.exhibits(scene),
+        examples=worst_rows(task, scene, config.examples),
+        reading=reading,
+        findings=[*sample.findings, *_identical_models(sample, tables[0], measurer)],
+        caveats=[] if folds else list(_run_caveats(measurer)),
+    )
+
+
+def _slice_requests(
+    sample: Sample, setting: Setting, choice: Choice, grouper: Grouper, coders: Mapping[str, Coder]
+) -> Iterator[Request]:
+    config, study = setting.project.config, setting.study
+    metrics = [metric for metric in choice.metrics.values() if metric.in_groups]
+    usual = [metric for metric in metrics if metric is not facts.rows]
+    for cuts in config.declared_slices:
+        grouping = slicing.crossing(grouper, "declared", [coders[repr(cut)] for cut in cuts])
+        _refuse_many_ranked_groups(setting.project, sample, grouping)
+        gates = [gate for gate in config.gates if config.cuts_of(gate) == cuts]
+        wanted = {choice.primary.id, *(gate.metric for gate in gates)}
+        if len(grouping.groups) * len(study.models) * len(study.test_sets) <= MAX_MODEL_SLICE_CELLS:
+            wanted.update(metric.id for metric in usual)
+        by_class = {gate.metric for gate in gates if gate.label is not None}
+        if len(grouping.groups) * len(sample.problem.classes) <= MAX_CLASS_SLICE_CELLS:
+            by_class = wanted
+        yield Request(grouping, [metric for metric in metrics if metric.id in wanted], by_class)
+    if columns := sample.roles.get("fold"):
+        folds = [slicing.make_coder(sample.parts, Cut(column=name), fold=at) for at, name in enumerate(columns)]
+        grouping = slicing.crossing(grouper, "fold", folds)
+        _refuse_many_ranked_groups(setting.project, sample, grouping)
+        yield Request(grouping, usual, choice.metrics)
+    if "time" in sample.roles and choice.primary in usual:
+        yield Request(slicing.periods(grouper, sample.roles["time"][0], sample.dated), [choice.primary])
+
+
+def _refuse_many_ranked_groups(project: Project, sample: Sample, grouping: Grouping) -> None:
+    scored = any("scores" in run.outputs for run in sample.runs)
+    if scored and len(sample.parts) > 1 and len(grouping.groups) > MAX_PARTITIONED_GROUPS:
+        raise project.error(
+            ("engine",),
+            f"Dask ranks scores in at most {MAX_PARTITIONED_GROUPS} groups a slice, and {quoted(grouping.columns)} "
+            f"has {len(grouping.groups):,}. Slice more coarsely, or use `engine: memory`.",
+        )
+
+
+def _folds(tables: Sequence[Table], sample: Sample) -> Folds | None:
+    """None for a single fold too, which is an ordinary test set."""
+    for table in tables:
+        if table.kind == "fold" and len(table.groups) > 1:
+            return Folds(table, sample.folds_per_repeat or len(table.groups))
+    return None
+
+
+def _standing(table: Table, measurer: Measurer, overall: Grouping, folds: Folds | None) -> leader.Standing:
+    metric, level = measurer.primary, 1 - measurer.context.confidence
+    ranking = leader.ranked(table, metric, measurer.baseline)
+
+    def p_value(model: str) -> float:
+        if metric.interval is None:
+            return np.nan
+        if folds:
+            return float(folds.test(metric, model, ranking[0]).p[0, 0])
+        pair = [measurer.estimates(overall, name, [metric])[metric.id] for name in (model, ranking[0])]
+        column = metric.column(measurer.context.problem)
+        rough = float(methods.jackknife_test(pair[0], pair[1]).p[0, column])
+        # Where the outcome is beyond doubt, the exact test is not worth another pass over the rows.
+        return rough if rough < level * 1e-12 else float(methods.paired_test(*pair).p[0, column])
+
+    return leader.standing(ranking, table, metric, measurer.baseline, level, p_value)
+
+
+def _middle_run(overall: Table, measurer: Measurer, model: str) -> int:
+    runs = list(measurer.entrants[model].runs.values())
+    if len(runs) == 1:
+        return runs[0]
+    values = overall.values[model][measurer.primary.id].run_values[:, 0, 0]
+    return runs[int(np.argsort(measurer.primary.badness(values), kind="stable")[len(runs) // 2])]
+
+
+def _classes(config: Config, sums: Sums) -> list[ClassInfo]:
+    labels = sums.problem.classes
+    if not labels:
+        return []
+    names = list((config.classes or {}).values())
+    rows, shares = methods.class_rows(sums)[0], methods.actual(sums)[0, 0] / sums.weight[0, 0]
+    return [
+        ClassInfo(label=label, name=name or label, rows=int(number), share=float(share))
+        for label, name, number, share in zip(
+            labels, names if len(names) == len(labels) else labels, rows, shares, strict=True
+        )
+    ]
+
+
+def _newest_date(sample: Sample, grouper: Grouper) -> str | None:
+    newest = grouper.block_ends[-1]
+    if sample.dated and abs(newest) < slicing.MAX_YEAR_SECONDS:
+        return str(np.datetime64(int(newest), "s").astype("datetime64[D]"))
+    return None
+
+
+def _describe_dependence(sample: Sample, grouper: Grouper) -> str:
+    units, design = [], grouper.design
+    if design.clustered:
+        units.append(f"whole clusters of {quoted(sample.roles['cluster'])} ({grouper.units or 'over 1,024'} of them)")
+    if design.timed:
+        units.append(f"{min(design.batches, design.blocks)} stretches of {quoted(sample.roles['time'])}")
+    return f"They allow for dependence within {listing(units)}." if units else "They take the rows as independent."
+
+
+def _run_caveats(measurer: Measurer) -> Iterator[str]:
+    runs = {model: len(entrant.runs) for model, entrant in measurer.entrants.items()}
+    challengers = [model for model in runs if model != measurer.baseline]
+    if challengers and max(runs.values()) == 1:
+        yield "Each model has one run, so this is about these trained models and not their recipes."
+    elif thin := [model for model in challengers if not can_compare_recipes(runs[model], runs[measurer.baseline])]:
+        yield (
+            f"There are too few runs to compare the recipe of {listing(thin, 3)} with that of {measurer.baseline}, "
+            "so they are judged as trained models."
+        )
+
+
+def _identical_models(sample: Sample, overall: Table, measurer: Measurer) -> Iterator[Finding]:
+    firsts: dict[bytes, str] = {}
+    for model, by_metric in overall.values.items():
+        values = b"".join(own.value.tobytes() for name, own in by_metric.items() if not np.isnan(own.low).all())
+        first = firsts.setdefault(values or by_metric[measurer.primary.id].value.tobytes(), model)
+        runs = [next(iter(measurer.entrants[name].runs.values())) for name in (first, model)]
+        if first != model and not sample.parts.total(_differ, *runs):
+            title = f"{model} and {first} have identical predictions"
+            yield finding("identical_predictions", model, title, "Check that one file is not a copy of the other.")
+
+
+def _differ(data: Dataset, run: int, other: int) -> int:
+    first, second = (
+        [np.asarray(output.predicted), *output.scores, *output.arrays.values()]
+        for output in (data.runs[run], data.runs[other])
+    )
+    return int(len(first) != len(second) or not all(map(np.array_equal, first, second)))

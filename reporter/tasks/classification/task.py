@@ -1,0 +1,78 @@
+"""The binary, multiclass and multilabel tasks."""
+
+from reporter.tasks.classification import checks, exhibits, labels, losses, scores, sections
+from reporter.tasks.task import Task
+
+BINARY = Task(
+    name="binary",
+    metrics=(*labels.BINARY, *scores.BINARY),
+    primary=(scores.roc_auc, labels.f1),
+    table=(
+        scores.roc_auc,
+        labels.cost,
+        labels.accuracy,
+        *labels.PER_CLASS,
+        scores.log_loss,
+        scores.average_precision,
+    ),
+    exhibits=exhibits.single_label_exhibits,
+    checks=(
+        checks.perfect_labels,
+        checks.no_skill,
+        checks.flattered_accuracy,
+        checks.costly_threshold,
+        checks.stray_labels,
+    ),
+    presentation=sections.SINGLE_LABEL,
+    search_loss=losses.binary_search_loss,
+    example_loss=losses.example_loss,
+    example_texts=losses.example_texts,
+)
+
+MULTICLASS = Task(
+    name="multiclass",
+    metrics=(*labels.SINGLE_LABEL, *scores.MULTICLASS),
+    primary=(labels.f1_macro,),
+    table=(
+        labels.f1_macro,
+        labels.accuracy,
+        labels.precision_macro,
+        labels.recall_macro,
+        scores.roc_auc_macro,
+        scores.log_loss,
+        labels.mcc,
+    ),
+    exhibits=exhibits.single_label_exhibits,
+    checks=(
+        checks.perfect_labels,
+        checks.no_skill,
+        checks.flattered_accuracy,
+        checks.missed_classes,
+        checks.stray_labels,
+    ),
+    presentation=sections.SINGLE_LABEL,
+    search_loss=losses.search_loss,
+    example_loss=losses.example_loss,
+    example_texts=losses.example_texts,
+)
+
+MULTILABEL = Task(
+    name="multilabel",
+    metrics=(*labels.MULTILABEL, *scores.MULTILABEL),
+    primary=(labels.f1_macro, scores.roc_auc_macro),
+    table=(
+        labels.f1_macro,
+        labels.f1_micro,
+        labels.subset_accuracy,
+        labels.hamming_loss,
+        scores.roc_auc_macro,
+        labels.precision_macro,
+        labels.recall_macro,
+    ),
+    exhibits=exhibits.multilabel_exhibits,
+    checks=(checks.perfect_label_sets, checks.missed_classes),
+    presentation=sections.MULTILABEL,
+    search_loss=losses.search_loss,
+    example_loss=losses.example_loss,
+    example_texts=losses.example_texts,
+)
