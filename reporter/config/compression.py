@@ -12,6 +12,7 @@ from reporter.errors import InputError
 
 MAX_BYTES, MAX_RATIO = 256 << 20, 100  # a file may unpack to the larger of the two
 CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 XZ, ZIP = b"\xfd7zXZ", b"PK\x03\x04"
 
 
@@ -64,14 +65,12 @@ def refuse_expansion(size: int, packed_size: int, name: str, allowed: int) -> No
 @contextmanager
 def damage_reported(name: str) -> Iterator[None]:
     """Turn what libraries raise on a broken file into a message."""
-    from pyarrow import ArrowException
+    from pyarrow import ArrowInvalid, ArrowNotImplementedError
 
     try:
         yield
-    except MemoryError:
-        raise
     except RecursionError:
         raise InputError(f"{name}: its records are nested too deeply. Write one flat record per row.") from None
-    except (ArrowException, OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
+    except (ArrowInvalid, ArrowNotImplementedError, *DAMAGE) as error:
         cause = str(error).split("\n")[0][:200]
         raise InputError(f"{name}: the file is damaged or cut off ({cause}). Write it again.") from None

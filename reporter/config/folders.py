@@ -24,7 +24,7 @@ TINY = 100  # bytes; a part with no rows is no larger, even when compressed
 
 def parts_of(where: Location) -> list[Location]:
     """The file itself, or a folder's data files."""
-    if where.frame is not None or where.address.startswith(("http://", "https://")):
+    if where.frame is not None or where.on_web:
         return [where]
     with where.reaching():
         paths = _listing(where)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
-from itertools import islice
+from functools import cached_property, reduce
+from itertools import chain, islice, repeat, zip_longest
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from reporter.config.encoding import decode, encoding_of
-from reporter.core.text import count, quote
+from reporter.core.text import count, quote, tidy
 from reporter.data.formats import quoting
 from reporter.data.formats.decimals import late_mark
 from reporter.data.formats.dialect import ARFF, SEPARATORS, find_dialect, last_line, lines_of, rows_of
@@ -68,6 +68,17 @@ class Delimited(Reader):
     def _rows(self) -> Iterator[Row]:
         """With the lines counted from the first one below the header."""
         return rows_of(self.body, self.dialect.separator, 0, self.dialect.quote, blank=self.lone)
+
+    @cached_property
+    def head(self) -> dict[str, list[str]]:
+        """Straight from the first rows, unless they may hold vectors of one entry."""
+        if not self.first_rows or "[" in "".join(self.first_rows[0]):
+            return super().head
+        columns = chain(zip_longest(*self.first_rows, fillvalue=""), repeat([""]))
+        return {
+            name: list(map(str.strip if "".join(column).isascii() else tidy, column))
+            for name, column in zip(self.names, columns, strict=False)
+        }
 
     def read(self, names: Sequence[str], numeric: Collection[str], values: Collection[str]) -> dict[str, Any]:
         """The decimal mark is the one that the `values` prove, in their first rows or else in any."""
@@ -152,9 +163,9 @@ class Delimited(Reader):
         return f"line {self.dialect.skip + next(islice(self._rows(), row, None))[0]}"
 
     def last_rows(self) -> Sequence[Sequence[str]]:
-        filled = self.body[-20_000:].rstrip(b' "\r\n' + self.dialect.separator.encode())
-        lines = filled.replace(b"\r", b"\n").rsplit(b"\n", 2 * TAIL_ROWS)[1:]
-        return [row for line in lines for _, row in rows_of(line, self.dialect.separator, 0, self.dialect.quote)]
+        filled = self.body[-4000:].rstrip(b' "\r\n' + self.dialect.separator.encode())
+        lines = filled.decode(errors="ignore").splitlines()[-TAIL_ROWS:]
+        return [[cell.strip(' "') for cell in line.split(self.dialect.separator)] for line in lines]
 
 
 def _refuse_two_encodings(data: bytes, name: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from reporter.data.formats.grid import TITLE_ROWS, Row, find_header, width
+from reporter.data.formats.grid import TITLE_ROWS, Header, Row, find_header, width
 from reporter.data.formats.reader import EMPTY, Request
 from reporter.data.values import cells
 
@@ -28,6 +28,15 @@ class Dialect:
     skip: int  # the number of lines above the data
     quote: str = '"'
     missing: Sequence[str] = ()  # words that, without quotes, are a missing value in any column
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The first rows as one separator splits them."""
+
+    separator: str
+    rows: list[Row]
+    header: Header
 
 
 def lines_of(data: bytes) -> Iterator[str]:
@@ -52,10 +61,8 @@ def last_line(row: Row) -> int:
 def find_dialect(data: bytes, separator: str | None, request: Request) -> Dialect:
     if ARFF.match(data):
         return _arff_dialect(data, request)
-    separator, rows = _find_separator(data, separator, request)
-    if not rows:
-        raise request.error(EMPTY)
-    index = find_header(rows, request).index
+    sample = _best_sample(data, separator, request)
+    separator, rows, index = sample.separator, sample.rows, sample.header.index
     line, header = rows[index]
     if not request.options.header:
         header, skip = [str(number + 1) for number in range(max(width(row) for _, row in rows))], line - 1
@@ -66,29 +73,33 @@ def find_dialect(data: bytes, separator: str | None, request: Request) -> Dialec
         first_line = next(islice(lines_of(data), skip, None), "")
         if _has_row_names(header, [row for _, row in rows[index + 1 :]]) and (separator != "," or first_line[0] == '"'):
             header = ["", *header]
-    sample = "".join(islice(lines_of(data), line - 1, skip + SAMPLE_ROWS))
-    return Dialect(separator, header, line, skip, missing=cells.NULL_SPELLINGS if _quotes_all_text(sample) else ())
+    start = "".join(islice(lines_of(data), line - 1, skip + SAMPLE_ROWS))
+    return Dialect(separator, header, line, skip, missing=cells.NULL_SPELLINGS if _quotes_all_text(start) else ())
 
 
-def _find_separator(data: bytes, stated: str | None, request: Request) -> tuple[str, list[Row]]:
-    """The one that shows the most known column names, then the one that gives an even table; and the first rows."""
-    start = data[:200_000]
-    signs = [stated] if stated else [sign for sign in SEPARATORS if sign == "\t" or sign.encode() in start]
-    samples = {}
-    for sign in signs:
-        rows = islice(rows_of(data, sign, request.options.skip_rows or 0), TITLE_ROWS + SAMPLE_ROWS)
-        samples[sign] = [(line, _uncommented(row, sign, request)) for line, row in rows]
-    best = max(signs, key=lambda sign: _merit(sign, samples[sign], request))
-    return best, samples[best]
+def _best_sample(data: bytes, stated: str | None, request: Request) -> Sample:
+    """That of the separator that shows the most known column names, then of the one that gives an even table."""
+    signs = [stated] if stated else [sign for sign in SEPARATORS if data.find(sign.encode(), 0, 200_000) >= 0]
+    samples = [sample for sign in signs if (sample := _sample(data, sign, request))]
+    is_table = any(sample.header.known > 1 for sample in samples)
+    if not (stated or is_table) and (one_column := _sample(data, "\t", request)):
+        samples.insert(0, one_column)
+    if not samples:
+        raise request.error(EMPTY)
+    return max(samples, key=lambda sample: _merit(sample, request.options.header))
 
 
-def _merit(separator: str, rows: list[Row], request: Request) -> tuple[int, bool, float, bool]:
-    if not rows:
-        return 0, False, 0, False
-    header, has_header = find_header(rows, request), request.options.header
-    names, known = rows[header.index][1], header.known if has_header else 0
+def _sample(data: bytes, separator: str, request: Request) -> Sample | None:
+    first = islice(rows_of(data, separator, request.options.skip_rows or 0), TITLE_ROWS + SAMPLE_ROWS)
+    rows = [(line, _uncommented(row, separator, request) if row[0][:1] == "#" else row) for line, row in first]
+    return Sample(separator, rows, find_header(rows, request)) if rows else None
+
+
+def _merit(sample: Sample, has_header: bool) -> tuple[int, bool, float, bool]:
+    header = sample.header
+    names, known = sample.rows[header.index][1], header.known if has_header else 0
     even = header.fit > 0.5 and len(names) > 1 and not (has_header and all(map(cells.NUMBER.fullmatch, names)))
-    if separator != " ":
+    if sample.separator != " ":
         return known, even, round(header.fit, 1), even
     # Spaces also occur within names and labels, so they need better evidence.
     return known if even or known > 1 else 0, False, round(header.fit, 1), even and not known and not header.index

@@ -19,16 +19,21 @@ def _pattern(template: str, dialect: Dialect) -> re.Pattern[bytes]:
 def standardised(body: bytes, dialect: Dialect) -> bytes:
     """With a quote in a cell doubled, and no padding before a quoted or space-separated cell."""
     quote, separator = dialect.quote.encode(), dialect.separator.encode()
-    if quote in body and b"\\" + quote in body:  # Spark and ARFF escape with a backslash, which elsewhere is text
+    if _holds(body, b"\\" + quote):  # Spark and ARFF escape with a backslash, which elsewhere is text
         well_quoted = _pattern(r'(?:[^"]++|(?<![^,\r\n ])QUOTED(?![^,\r\n ]))*+', dialect).fullmatch
         if not well_quoted(body):
             doubled = _pattern(r'(\\\\)|\\"', dialect).sub(lambda match: match[1] or 2 * quote, body)
             body = doubled if well_quoted(doubled) else body
     padding = b" " if separator == b" " else b" " + quote
-    signs = (separator + padding, b"\n" + padding, b"\r" + padding, b" " + padding)
-    if padding[-1:] in body and (body.startswith(padding) or any(sign in body for sign in signs)):
+    signs = (before + padding for before in (separator, b"\n", b"\r", b" "))
+    if _holds(body, padding) and (body.startswith(padding) or any(_holds(body, sign) for sign in signs)):
         body = _pattern(r"(?<![^,\r\n])(?: *+(QUOTED)| ++)", dialect).sub(rb"\1", body)
     return body
+
+
+def _holds(body: bytes, text: bytes) -> bool:
+    """Looking for single bytes first is many times faster."""
+    return all(byte in body for byte in text) and text in body
 
 
 def squared(body: bytes, dialect: Dialect, size: int) -> bytes:

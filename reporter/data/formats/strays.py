@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from reporter.data.formats.reader import Reader
 
 TAIL_ROWS = 10
-TOTAL = re.compile(r"(.* |sub-?)?totals?:?|(totale|totaal|sum|summe|somme|gesamt|average|avg|mean|合计|合計|итого):?")
+TOTAL_WORD = re.compile("total|totale|totaal|sum|summe|somme|gesamt|average|avg|mean|合计|合計|итого")
+TOTAL = re.compile(rf"((.* |sub-?)?totals?|{TOTAL_WORD.pattern}):?")
 
 
 def refuse_repeated_header(reader: "Reader", table: dict[str, Any]) -> None:
@@ -43,13 +44,14 @@ def refuse_repeated_header(reader: "Reader", table: dict[str, Any]) -> None:
 
 def refuse_totals(reader: "Reader", table: dict[str, Any]) -> None:
     """A row near either end that starts with a word such as Total, unless that is one category among others."""
-    starts = set()
-    for row in [*zip(*reader.head.values(), strict=False), *reader.last_rows()]:
-        for name, cell in zip(reader.names, row, strict=False):
-            if cell != "":
-                starts.add((name, str(cell)))
-                break
-    for name, word in sorted(start for start in starts if TOTAL.fullmatch(start[1].strip().lower())):
+    rows = [*zip(*reader.head.values(), strict=False), *reader.last_rows()]
+    if not TOTAL_WORD.search(" ".join(str(row[0] or row) for row in rows if row).lower()):
+        return
+    starts = {
+        next(((name, str(cell)) for name, cell in zip(reader.names, row, strict=False) if cell != ""), ("", ""))
+        for row in rows
+    }
+    for name, word in sorted(start for start in starts if TOTAL.fullmatch(fold(start[1]))):
         if (place := _totals_row(reader, table, name, word)) is not None:
             raise reader.error(
                 f"this is a totals row ({quote(word)}), not a prediction. Remove it.", reader.place(place)
