@@ -26,7 +26,7 @@ def ranks(report: Report) -> Iterator[Block]:
     if len(by_model) < 2 or results.deciding_set is not None:
         return
     models = [model for model in report.leading(MAX_MODELS) if model in by_model]
-    sets = sum(not info["training"] for info in results.test_sets)
+    sets = sum(not info["training"] for info in results.test_sets) or len(results.test_sets)
     yield Paragraph(
         f"On each test set, the model with the best {report.term(report.primary)} has rank 1. Wins, ties and losses "
         f"count the sets on which a model's value is better than, equal to and worse than that of "

@@ -36,9 +36,12 @@ def runs(report: Report) -> Iterator[Block]:
 
 
 def _run_values(report: Report, model: str) -> dict[str, float]:
-    results = report.results
-    names = next(info["runs"] for info in results.models if info["name"] == model)
-    return {run: value for run in names if (value := results.value(model, report.primary, run=run)) is not None}
+    values = {run: report.results.value(model, report.primary, run=run) for run in _run_names(report, model)}
+    return {run: value for run, value in values.items() if value is not None}
+
+
+def _run_names(report: Report, model: str) -> list[str]:
+    return next(info["runs"] for info in report.results.models if info["name"] == model)
 
 
 def _introduction(report: Report) -> str:
@@ -49,12 +52,13 @@ def _introduction(report: Report) -> str:
     if report.results.test_sets and report.results.deciding_set is None:
         sentences.append("A run's value is its mean over the test sets.")
     if report.several:
-        sentences.append("The line is the baseline's mean. Where the dots overlap, one run of each proves little.")
+        sentences.append("The line is the baseline's mean.")
     return " ".join(sentences)
 
 
 def _row(report: Report, model: str, values: Mapping[str, float], digits: Digits) -> list[Cell]:
-    cells = [report.name(model, length=60), count_cell(len(values) or 1), report.value(model, report.primary)]
+    trained = len(_run_names(report, model)) or 1
+    cells = [report.name(model, length=60), count_cell(trained), report.value(model, report.primary)]
     if len(values) < 2:
         return [*cells, Cell(), Cell(), Cell()]
     best, *_, worst = sorted(values, key=lambda run: report.badness(report.primary, values[run]))

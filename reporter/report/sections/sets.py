@@ -48,7 +48,9 @@ def test_sets(report: Report) -> Iterator[Block]:
 
 
 def _is_fitted_to(report: Report, info: SetInfo) -> bool:
-    return info["training"] and info["name"] != report.results.deciding_set
+    """Whether it holds training rows, and another set decides."""
+    unseen = any(not other["training"] for other in report.results.test_sets)
+    return info["training"] and unseen and info["name"] != report.results.deciding_set
 
 
 def _on_set(report: Report, info: SetInfo, models: Sequence[str], detailed: bool) -> Strip:

@@ -40,14 +40,22 @@ def trade_offs(report: Report) -> Iterator[Block]:
     caption = "Each mark is a model, and those on the front are ringed."
     if len(measures) == 1:
         caption += f" The line is the best {report.term(report.primary)} to be had for each {report.term(measures[0])}."
-    charts = [_chart(report, measure, stepped=len(measures) == 1) for measure in measures]
-    yield Figure(caption, charts, report.legend(report.featured), metrics)
+    if charts := [
+        _chart(report, name, known, len(measures) == 1) for name in measures if (known := _known(report, name))
+    ]:
+        yield Figure(caption, charts, report.legend(report.featured), metrics)
 
 
-def _chart(report: Report, measure: str, stepped: bool) -> Chart:
+def _known(report: Report, measure: str) -> dict[str, Point]:
+    """The measure and the primary metric, of the models that have both."""
     results = report.results
-    places = {model: x for model in results.ranking if (x := results.value(model, measure)) is not None}
-    front = {m: (places[m], y) for m in results.pareto if (y := results.value(m, report.primary)) is not None}
+    pairs = {model: (results.value(model, measure), results.value(model, report.primary)) for model in results.ranking}
+    return {model: (x, y) for model, (x, y) in pairs.items() if x is not None and y is not None}
+
+
+def _chart(report: Report, measure: str, known: Mapping[str, Point], stepped: bool) -> Chart:
+    results, places = report.results, {model: x for model, (x, _) in known.items()}
+    front = {model: known[model] for model in results.pareto if model in known}
     points = model_points(report, places)
     across = number_axis(shorten(report.title(measure), 60), list(places.values()), margin=0.2)
     upward = metric_axis(report, points, margin=0.15)
