@@ -92,6 +92,9 @@ def compare(url, *flags):
 def test_a_second_build_needs_no_range_requests(work, site, capsys):
     assert [compare(f"{site.url}/a.csv", "--set", "max_age=1h") for _ in range(2)] == [0, 0]
     assert "Unchanged" in capsys.readouterr().out
+    site.script = [200, "cut"]  # for the date, and for the hash
+    compare(f"{site.url}/a.csv", "--set", "max_age=1h")
+    assert "Unchanged" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

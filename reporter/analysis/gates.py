@@ -96,7 +96,7 @@ def _all_of(outcomes: Sequence[Outcome]) -> Outcome:
     )
 
 
-def _holds(slack: float, scale: float) -> bool:
+def holds(slack: float, scale: float) -> bool:
     """0.9 − 0.85 is 0.05, although floats say otherwise."""
     return slack >= -1e-12 * abs(scale)
 
@@ -177,7 +177,7 @@ class Judge:
             measured += (
                 f", with {own.reason[cell] or 'no interval'}" if np.isnan(low) else f" ({digits.span(low, high)})"
             )
-        if not _holds(slack, limit):
+        if not holds(slack, limit):
             return Outcome("failed", measured, slack, sign * (favourable - limit) < 0 or not self.table.has_tests)
         return Outcome("unjudged" if self.scope.gate.confident and np.isnan(low) else "passed", measured, slack)
 
@@ -219,7 +219,7 @@ class Judge:
         measured, slack = digits(difference, sign=True), limit - regression
         if gate.confident:
             measured += ", with no interval" if np.isnan(low) else f" ({digits.span(low, high, sign=True)})"
-        if _holds(slack, max(abs(base), abs(base + difference))):
+        if holds(slack, max(abs(base), abs(base + difference))):
             return Outcome("unjudged" if gate.confident and np.isnan(low) else "passed", measured, slack)
         sure = self._is_worse(model, at)
         if self.scope.every_group and not (gate.confident or sure or np.isnan(self._adjusted_p[model][at])):

@@ -3,13 +3,15 @@
 import hashlib
 import os
 import re
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import numpy as np
 
@@ -55,11 +57,19 @@ class Location:
             with open(self.address, "rb") as file:  # NumPy's large arrays fill several times faster than bytes
                 return np.fromfile(file, np.uint8).data if file.seekable() else memoryview(file.read())
 
+    def open(self) -> BinaryIO:
+        """A stream from the file's start. A remote file is downloaded first, so that a failure can be tried again."""
+        with self.reaching():
+            if not self.remote:
+                return open(self.address, "rb")
+            if self.on_web:
+                return self._get(_download)
+            with self.file_system().open(self.address) as source:
+                return _copy(source)
+
     def sha256(self) -> str:
-        if self.remote:
-            return hashlib.sha256(self.read()).hexdigest()
-        with self.reaching(), open(self.address, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with self.open() as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
 
     def size(self) -> int:
         with self.reaching():
@@ -115,6 +125,21 @@ class Location:
                 raise
             cause = f"{type(error).__name__} {getattr(error, 'status', '')}".strip()
             raise ReporterError(f"{self.name}: it could not be fetched ({cause}). Check access to it.") from None
+
+
+def _copy(source: Any) -> BinaryIO:
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    shutil.copyfileobj(source, copy, 1 << 22)
+    copy.seek(0)
+    return copy
+
+
+def _download(response: "HTTPResponse") -> BinaryIO:
+    copy = _copy(response)
+    if response.length:  # the bytes that were promised and never came
+        copy.close()
+        raise ConnectionError(0, "the file was cut short")
+    return copy
 
 
 def combined_hash(hashes: Sequence[str | None]) -> str | None:

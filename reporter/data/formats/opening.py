@@ -100,9 +100,7 @@ class Streamed:
     @contextmanager
     def open(self) -> Iterator[Any]:
         digest, name = hashlib.sha256(), self.file.name
-        with self.file.reaching():
-            source = io.BytesIO(self.file.read()) if self.file.remote else open(self.file.address, "rb")  # noqa: SIM115
-        with source:
+        with self.file.open() as source:
             packed = _Watched(source, digest.update)
             content: _Watched = _Watched(
                 unpacking(io.BufferedReader(packed, 1 << 20)),
