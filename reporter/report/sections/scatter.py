@@ -17,12 +17,12 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 
-def number_axis(label: str, values: Sequence[float], margin: float = 0.08) -> Axis:
+def number_axis(label: str, values: Sequence[float], margins: tuple[float, float] = (0.08, 0.08)) -> Axis:
     """Values that are short and far enough apart, as in a grid search, are the ticks."""
     distinct = sorted(set(values))
     logarithmic = distinct[0] > 0 and distinct[-1] >= LOG_RATIO * distinct[0]
     places = [math.log(value) for value in distinct] if logarithmic else distinct
-    low, high = extent([places], margin)
+    low, high = extent([places], margins[0])[0], extent([places], margins[1])[1]
     ticks = [(value, f"{value:g}".replace("-", "−")) for value in distinct]
     longest = max(len(text) for _, text in ticks)
     room = (high - low) * (longest + 2) / AXIS_CHARACTERS

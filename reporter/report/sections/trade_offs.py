@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAX_LISTED = 60
 MAX_NAMED = 10
 NAME_GAP = 0.05  # between names, as a share of the chart's height
+NAME_MARGIN = 0.35  # beside the front, as a share of the measure's range
 BETTER_SIDE = {"higher": 1, "lower": -1, "zero": -1}
 POINTER = {"arrowstyle": "-", "color": GUIDE.colour, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 5}
 Point = tuple[float, float]
@@ -38,11 +39,10 @@ def trade_offs(report: Report) -> Iterator[Block]:
     note = f"The first {len(front)}; all are in results.json." if len(front) < len(results.pareto) else ""
     yield Table([Cell("On the front"), *map(report.heading, metrics)], rows, note, sortable=len(rows) > 2)
     caption = "Each mark is a model, and those on the front are ringed."
-    if len(measures) == 1:
+    stepped = len(measures) == 1 and len(front) > 1
+    if stepped:
         caption += f" The line is the best {report.term(report.primary)} to be had for each {report.term(measures[0])}."
-    if charts := [
-        _chart(report, name, known, len(measures) == 1) for name in measures if (known := _known(report, name))
-    ]:
+    if charts := [_chart(report, name, known, stepped) for name in measures if (known := _known(report, name))]:
         yield Figure(caption, charts, report.legend(report.featured), metrics)
 
 
@@ -57,18 +57,18 @@ def _chart(report: Report, measure: str, known: Mapping[str, Point], stepped: bo
     results, places = report.results, {model: x for model, (x, _) in known.items()}
     front = {model: known[model] for model in results.pareto if model in known}
     points = model_points(report, places)
-    across = number_axis(shorten(report.title(measure), 60), list(places.values()), margin=0.2)
+    sides = [BETTER_SIDE[results.catalogue[name]["better"]] for name in (measure, report.primary)]
+    margins = (0.05, NAME_MARGIN) if sides[0] > 0 else (NAME_MARGIN, 0.05)
+    across = number_axis(shorten(report.title(measure), 60), list(places.values()), margins)
     upward = metric_axis(report, points, margin=0.15)
     cheapest_first = sorted(front.values(), key=lambda point: report.badness(measure, point[0]))
     xs, ys = ([point[k] for point in cheapest_first for _ in (0, 1)] for k in (0, 1))
-    steps = [Line(xs[1:], ys[:-1], GUIDE, width=1.0, label="Pareto front")] if stepped and len(front) > 1 else []
+    steps = [Line(xs[1:], ys[:-1], GUIDE, width=1.0, label="Pareto front")] if stepped else []
     named = {report.short_name(model, 24): front[model] for model in list(front)[:MAX_NAMED]}
 
     def draw(axes: "Axes") -> None:
         axes.plot(xs[::2], ys[::2], "o", markersize=10, fillstyle="none", markeredgewidth=0.7, color=INK.colour)
-        _name_points(
-            axes, named, [BETTER_SIDE[results.catalogue[name]["better"]] for name in (measure, report.primary)]
-        )
+        _name_points(axes, named, sides)
 
     alt = f"{report.title(report.primary)} against {report.term(measure)}: on the front are {listing(named, 5)}"
     return Chart(f"trade-off-{measure}", alt, across, upward, steps + points, wide=True, height=220, draw=draw)
