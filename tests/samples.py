@@ -39,6 +39,15 @@ def sample(task, rows=400, models=2, seed=0, classes=4):
     return frames
 
 
+def accuracy_models(**wrong):
+    """200 rows, in which a model gets the rows of its range wrong. The last 10 are a tiny group."""
+    index = np.arange(200)
+    base = pd.DataFrame(
+        {"y_true": index % 2, "part": np.where(index < 100, "low", np.where(index < 190, "high", "tiny"))}
+    )
+    return {name: base.assign(y_pred=base.y_true ^ np.isin(index, rows)) for name, rows in wrong.items()}
+
+
 def settings(task, classes=4):
     return {"task": task} | ({"classes": [f"c{k}" for k in range(classes)]} if task == "multilabel" else {})
 

@@ -232,11 +232,10 @@ class Judge:
         return min(limit for limit in (gate.max_regression, relative) if limit is not None)
 
     def _is_worse(self, model: str, at: int) -> bool:
-        """By the paired test; where there is none, if the two models' ranges of doubt do not meet."""
+        """By the paired test; for a small group or without a test, also if the models' ranges of doubt do not meet."""
         own, other = (self.table.values[name][self.metric.id] for name in (model, self.scope.results.baseline))
         cell, p = self._cell(own, at), self._adjusted_p[model][at]
         if self.metric.badness(own.value[cell]) <= self.metric.badness(other.value[cell]):
             return False
-        if np.isnan(p):
-            return bool(own.doubt[0][cell] > other.doubt[1][cell] or own.doubt[1][cell] < other.doubt[0][cell])
-        return bool(p < 1 - self.scope.results.confidence)
+        apart = own.doubt[0][cell] > other.doubt[1][cell] or own.doubt[1][cell] < other.doubt[0][cell]
+        return bool(p < 1 - self.scope.results.confidence or (apart and (np.isnan(p) or self._small[model][at])))

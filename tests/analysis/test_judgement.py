@@ -1,53 +1,11 @@
-"""Slices, gates and findings."""
+"""Slices and findings."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import reporter
-from tests.samples import sample
-
-
-def accuracy_models(**wrong):
-    """200 rows, in which a model gets the rows of its range wrong. The last 10 are a tiny group."""
-    index = np.arange(200)
-    base = pd.DataFrame(
-        {"y_true": index % 2, "part": np.where(index < 100, "low", np.where(index < 190, "high", "tiny"))}
-    )
-    return {name: base.assign(y_pred=base.y_true ^ np.isin(index, rows)) for name, rows in wrong.items()}
-
-
-MODELS = accuracy_models(old=range(20), new=[*range(100, 108), 190, 191])
-
-
-@pytest.mark.parametrize(
-    ("gate", "passed", "words"),
-    [
-        ({"min": 0.95}, True, "0.950"),
-        ({"min": 0.9501}, False, "0.9500"),
-        ({"max": 0.9}, False, "at most 0.9"),
-        ({"min": 0.95, "confident": True}, False, "0.910 to 0.973"),
-        ({"min": 0.92, "model": "old"}, False, "0.900"),
-        ({"min": 0.92, "model": "best"}, True, "new passes"),
-        ({"better_than_baseline": True}, False, "unclear: adjusted p 0.099"),
-        ({"max_regression": 0}, True, "+0.050"),
-        ({"max_regression": 0, "confident": True}, False, "−0.005"),
-        ({"max_regression": 0.01, "slice": {"part": "HIGH"}}, False, "−0.089"),
-        ({"min": 0.9, "slice": "part"}, True, "too small to judge: tiny"),
-        ({"min": 0.92, "slice": "part"}, False, "0.911 in part = high"),
-        ({"metric": "fnr", "max_regression": 0.01}, True, "−0.050"),
-        ({"metric": "recall", "class": "0", "min": 0.96}, False, "0.950"),
-    ],
-)
-def test_gates(gate, passed, words):
-    results = reporter.evaluate(MODELS, gates=[{"metric": "accuracy", **gate}])
-    assert results.passed == passed
-    assert words in results.gates[0]["message"]
-
-
-def test_a_regression_of_exactly_the_limit_passes():
-    models = accuracy_models(old=range(20), new=range(30))
-    assert reporter.evaluate(models, gates=[{"metric": "accuracy", "max_regression": 0.05}]).passed
+from tests.samples import accuracy_models, sample
 
 
 def test_a_sure_regression_in_a_group_fails_and_is_a_finding():
@@ -67,34 +25,6 @@ def test_a_sure_regression_in_a_group_fails_and_is_a_finding():
     }
 
 
-def test_a_gate_over_tiny_groups_says_that_it_judged_nothing():
-    results = reporter.evaluate(sample("binary", 60), gates=[{"metric": "f1", "min": 0.5, "slice": "region"}])
-    assert (results.passed, results.gates[0]["status"]) == (False, "unjudged")
-
-
-@pytest.mark.parametrize("rule", [{"max": 0.1}, {"max_regression": 0.5}])
-def test_a_group_with_few_positives_still_fails_beyond_doubt(rule):
-    base = pd.DataFrame({"y_true": [1] * 3 + [0] * 97 + [0, 1] * 200, "s": ["w"] * 100 + ["e"] * 400})
-    models = {"old": base.assign(y_pred=base.y_true), "new": base.assign(y_pred=base.y_true | (base.s == "w"))}
-    assert "in s = w" in reporter.evaluate(models, gates=[{"metric": "fpr", "slice": "s", **rule}]).gates[0]["message"]
-
-
-def test_a_sure_regression_spread_thinly_over_the_groups_fails():
-    models = {
-        name: frame.assign(part=[f"g{k % 5}" for k in range(200)])
-        for name, frame in accuracy_models(old=[], new=range(15)).items()
-    }
-    (gate,) = reporter.evaluate(models, gates=[{"metric": "accuracy", "max_regression": 0.02, "slice": "part"}]).gates
-    assert (gate["passed"], gate["measured"]) == (False, "−0.075 over all groups together")
-
-
-def test_a_gate_can_name_one_of_many_numeric_codes():
-    (gate,) = reporter.evaluate(
-        sample("regression", 2000), gates=[{"metric": "mae", "max": 99, "slice": {"age": 30}}]
-    ).gates
-    assert gate["slice"] == {"age": "30"}
-
-
 def test_many_dates_are_sliced_by_month_and_infinity_is_text():
     frame = sample("regression", 400)["m0"].assign(ratio=[1, np.inf] * 200)
     groups = [
@@ -112,20 +42,6 @@ def test_a_missed_class_and_a_costly_threshold_are_findings():
     )
     results = reporter.evaluate(sample("binary", 2000), costs={"false_positive": 1, "false_negative": 20})
     assert "costly_threshold" in [finding["kind"] for finding in results.findings]
-
-
-def test_a_gate_on_an_undefined_value_fails():
-    results = reporter.evaluate({"a": [1.5, 2]}, truth=[0, 2.5], gates=[{"metric": "mape", "max": 50}])
-    assert not results.passed
-    assert "undefined" in results.gates[0]["message"]
-
-
-@pytest.mark.parametrize(
-    "gate", [{"slice": {"part": "hihg"}}, {"metric": "recall", "class": "2"}, {"class": "1"}, {"min": 60}]
-)
-def test_a_gate_that_matches_nothing_is_an_error(gate):
-    with pytest.raises(reporter.InputError, match=r"gates\[0\]"):
-        reporter.evaluate(MODELS, gates=[{"metric": "accuracy", "min": 0, **gate}])
 
 
 @pytest.mark.parametrize(
@@ -221,3 +137,44 @@ def test_residual_charts_count_every_row_or_say_so():
     curves = reporter.evaluate(frame).curves[0]
     assert curves["series"]["value_limits"][1] < 200
     assert sum(curves["grids"]["fit"][2]) + round(5000 * curves["series"]["outside"][0]) == 5000
+
+
+@pytest.mark.parametrize(
+    ("column", "groups"),
+    [*((name, 40) for name in ("store_id", "zip", "StoreID", "branchCode", "shop")), ("paid", 4), ("num_rooms", 4)],
+)
+def test_whole_numbers_that_name_things_are_not_binned(column, groups):
+    frame = sample("regression", 400)["m0"].assign(**{column: np.arange(400) % 40 + 101})
+    assert len(reporter.evaluate(frame, slices=[column]).slices[0]["groups"]) == groups
+
+
+def test_spellings_of_a_group_merge_under_the_commonest():
+    frame = sample("regression", 100)["m0"].assign(
+        town=["NEW YORK"] * 10 + ["New York"] * 50 + ["newyork", "Oslo"] * 20
+    )
+    results = reporter.evaluate(frame, gates=[{"metric": "mae", "min": 0, "slice": {"town": "new  york"}}])
+    assert {g["slice"]["town"]: g["rows"] for g in results.slices[0]["groups"]} == {"New York": 80, "Oslo": 20}
+    assert results.gates[0]["slice"] == {"town": "New York"}
+
+
+def test_what_cannot_be_tested_is_no_tie():
+    actual = np.array([1] * 5 + [0] * 295)
+    results = reporter.evaluate({"good": actual * 0.8 + 0.1, "coin": np.arange(300) * 7 % 100 / 101}, truth=actual)
+    row = results.comparison("coin", "roc_auc")
+    assert (row["verdict"], "too few" in row["reason"]) == ("untested", True)
+    assert (results.tied_with_leader, results.behind_leader) == ([], [])
+
+
+def test_many_models_and_groups_keep_the_primary_and_gated_metrics():
+    frames = {name: frame.assign(shop=frame.index % 1000) for name, frame in sample("regression", 2000, 11).items()}
+    results = reporter.evaluate(frames, gates=[{"metric": "mae", "max": 1e9, "slice": "shop"}])
+    assert {row["metric"] for row in results.metrics if row["slice"]} == {"rmse", "mae"}
+
+
+@pytest.mark.parametrize(("slope", "declines"), [(1, True), (0, False), (-0.08, False)])
+def test_a_steady_decline_is_found_where_periods_have_no_interval(slope, declines):
+    day = np.repeat(np.arange(12), 100)
+    error = np.random.default_rng(0).normal(size=1200) * (1 + slope * day)
+    frame = pd.DataFrame({"y_true": 50.5 + day, "y_pred": 50.5 + day + error, "day": day})
+    findings = reporter.evaluate(frame, columns={"time": "day"}).findings
+    assert any(finding["kind"] == "decline" for finding in findings) == declines

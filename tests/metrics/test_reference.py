@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import reporter
-from reporter.tasks.registry import catalogue
+from reporter.tasks.registry import ADDED, catalogue
 from tests import samples
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -248,3 +248,39 @@ def test_renamed_classes_change_no_value():
         for (m, metric, label, s), v in samples.points(reporter.evaluate(frame)).items()
     }
     assert samples.points(reporter.evaluate(renamed)) == pytest.approx(expected)
+
+
+def test_the_largest_error_counts_a_row_of_any_weight():
+    frame = pd.DataFrame({"y_true": [1.5, 2, 3, 4], "y_pred": [1.5, 3, 93, 999], "w": [1e9, 1e9, 1e-9, 0]})
+    assert reporter.evaluate(frame, columns={"weight": "w"}).value("model", "max_error") == 90
+
+
+@pytest.mark.parametrize(("labels", "accuracy", "top_five"), [({}, 2 / 8, 6 / 8), ({"y_pred": 6}, 1 / 8, 6 / 8)])
+def test_the_predicted_label_is_among_the_top_five(labels, accuracy, top_five):
+    frame = pd.DataFrame({"y_true": [0, 0, 1, 2, 3, 4, 5, 6], **labels, **{f"proba_{k}": 1 / 7 for k in range(7)}})
+    results = reporter.evaluate(frame)
+    assert (results.value("model", "accuracy"), results.value("model", "top_5_accuracy")) == (accuracy, top_five)
+
+
+def test_a_stray_label_in_a_binary_task_is_the_wrong_class_in_every_rate():
+    """TP 3, FN 1 + 1 stray, FP 1 + 2 strays, TN 4."""
+    actual = ["yes"] * 5 + ["no"] * 7
+    predicted = ["yes"] * 3 + ["no", "unsure", "yes", "unsure", "unsure"] + ["no"] * 4
+    results = reporter.evaluate([predicted], truth=actual)
+    expected = {"precision": 3 / 6, "recall": 3 / 5, "fpr": 3 / 7, "specificity": 4 / 7, "npv": 4 / 6, "f1": 6 / 11}
+    expected["mcc"] = (3 * 4 - 3 * 2) / np.sqrt(6 * 5 * 7 * 6)
+    assert {metric: results.value("model", metric) for metric in expected} == pytest.approx(expected)
+
+
+def test_a_declared_metric_may_sum_one_term_with_several_arguments(monkeypatch):
+    monkeypatch.setitem(ADDED, "regression", {})
+
+    def within(rows, limit):
+        return abs(rows.actual - rows.predicted) <= limit
+
+    @reporter.metric("Near misses", "regression", "lower", kind="share")
+    def near_misses(sums):
+        """Off by more than 1, but by at most 3."""
+        return sums.mean(within, 3) - sums.mean(within, 1)
+
+    assert reporter.evaluate([[1, 2, 3, 4, 9]], truth=[0.5] * 5).value("model", "near_misses") == pytest.approx(2 / 5)
