@@ -11,9 +11,10 @@ from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.scope import Scope, scopes
 from reporter.config.project import Project
 from reporter.core.arrays import Array
+from reporter.core.intervals import Ends
 from reporter.core.metric import Metric
 from reporter.core.paired import holm
-from reporter.core.table import Measured, Table
+from reporter.core.table import Compared, Measured, Table
 from reporter.core.text import Digits, count, group_name, listing, p_value, percent, shorten
 from reporter.results import Results
 from reporter.results.results import ALL
@@ -152,11 +153,20 @@ class Judge:
         }
 
     @cached_property
+    def _compared(self) -> dict[str, Compared]:
+        """The gate's models that have a difference from the baseline."""
+        differences = {model: self.table.differences.get(model, {}) for model in self.scope.models()}
+        return {model: own[self.metric.id] for model, own in differences.items() if self.metric.id in own}
+
+    @cached_property
+    def _change_intervals(self) -> dict[str, Ends]:
+        return {model: own.interval(self.scope.results.confidence) for model, own in self._compared.items()}
+
+    @cached_property
     def _adjusted_p(self) -> dict[str, Array]:
         """Holm's over this gate's models and groups alone. Small groups form a family of their own."""
-        models = [model for model in self.scope.models() if self.metric.id in self.table.differences.get(model, {})]
-        compared = [self.table.differences[model][self.metric.id] for model in models]
-        p = np.array([own.mean_p[:, own.labels.index(self.scope.label)] for own in compared])
+        models = list(self._compared)
+        p = np.array([own.mean_p[:, own.labels.index(self.scope.label)] for own in self._compared.values()])
         if self.scope.group:
             p[:, [group != self.scope.group for group in self.table.groups]] = np.nan
         small = np.array([self._small[model] for model in models])
@@ -188,7 +198,7 @@ class Judge:
         row = results.comparison(model, self.metric.id, self.scope.label, self.table.groups[at])
         if row is None or row["difference"] is None:
             return Outcome("unjudged", "undefined for the baseline")
-        own = self.table.differences[model][self.metric.id]
+        own = self._compared[model]
         worsening = own.worsening[at, own.labels.index(self.scope.label)]
         digits = self._digits.apart(row["difference"], 0)
         measured = digits(row["difference"], sign=True)
@@ -207,11 +217,11 @@ class Judge:
         gate, results = self.scope.gate, self.scope.results
         if model == results.baseline:
             return Outcome("passed", "it is the baseline")
-        compared, baseline = self.table.differences[model].get(self.metric.id), self._measured(results.baseline)
+        compared, baseline = self._compared.get(model), self._measured(results.baseline)
         if compared is None or baseline is None or np.isnan(compared.difference[cell := self._cell(baseline, at)]):
             return Outcome("unjudged", "undefined for the baseline")
         base, difference = baseline.value[cell], compared.difference[cell]
-        low, high = (end[cell] for end in compared.interval(results.confidence))
+        low, high = (end[cell] for end in self._change_intervals[model])
         ends = (low, high) if gate.confident and not np.isnan(low) else (difference,)
         regression = max(self.metric.badness(base + end) - self.metric.badness(base) for end in ends)
         limit = self._regression_limit(base)
