@@ -119,6 +119,11 @@ class Digits:
     def bare(self) -> "Digits":
         return replace(self, unit="")
 
+    @property
+    def of_change(self) -> "Digits":
+        """For a difference between two values. Between percentages, that is in percentage points."""
+        return replace(self, unit="\xa0pp") if self.unit == "%" else self
+
     def __call__(self, value: float | None, sign: bool = False) -> str:
         if value is None:
             return "n/a"

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from reporter.core.text import count, printable, shorten
+from reporter.core.text import count, printable
 
 if TYPE_CHECKING:
     from reporter.jobs.summary import Built, Outcome
@@ -126,19 +126,23 @@ def _show_results(results: "Results") -> None:
     columns = min(shutil.get_terminal_size((110, 24)).columns, 120)
     for block in compose(results, presentation_of(results), ("summary", "comparison", "findings")).blocks:
         if isinstance(block, Verdict):
-            say(f"{fill(block.headline, columns)}.\n{fill(block.text, columns)}\n")
+            say(f"{fill(block.headline, columns)}.\n{fill(f'{block.text} {block.caveats}', columns)}\n")
         elif isinstance(block, Bullets):
             for start, rest in block.items:
                 say(fill(f"- {start} {rest}", columns, subsequent_indent="  "))
             say()
         elif isinstance(block, Table) and block.kind == "comparison":
             _show_table(block)
+        elif isinstance(block, Table) and len(block.rows) > 1:
+            _show_table(block.without_bars())
 
 
 def _show_table(table: "Table") -> None:
+    from reporter.report.names import shorten_apart
     from reporter.report.outputs.markdown import MARKS
 
-    rows = [[MARKS[cell.mark] + printable(shorten(cell.text, 44)) for cell in row] for row in (table.head, *table.rows)]
+    short = shorten_apart([cell.text for row in (table.head, *table.rows) for cell in row], 44)
+    rows = [[MARKS[cell.mark] + printable(short[cell.text]) for cell in row] for row in (table.head, *table.rows)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     for name, *values in rows:
         padded = (" " * (width - _width(text)) + text for text, width in zip(values, widths[1:], strict=True))

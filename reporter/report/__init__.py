@@ -1,11 +1,12 @@
 """From `Results` to a document of blocks. A section needs nothing that is not named here."""
 
-from reporter.report.blocks import Block, Bullets, Figure, Heading, Markdown, Matrices, Paragraph, Table
+from reporter.report.blocks import Block, Bullets, Figure, Heading, Markdown, Matrices, Paragraph, Slider, Table, Track
 from reporter.report.cells import GUIDE, INK, OTHER, Cell, Style, count_cell
 from reporter.report.charts import Axis, Chart, Density, Line, day, extent, guide, steps
 from reporter.report.document import Document, compose, headline, section_titles
-from reporter.report.presentation import Presentation, Section, section
+from reporter.report.presentation import Presentation, Section
 from reporter.report.report import Report
+from reporter.report.user_sections import section
 
 __all__ = [
     "GUIDE",
@@ -27,8 +28,10 @@ __all__ = [
     "Presentation",
     "Report",
     "Section",
+    "Slider",
     "Style",
     "Table",
+    "Track",
     "compose",
     "count_cell",
     "day",

@@ -1,13 +1,13 @@
 """What a section is made of. Every output format renders these, and all their text is plain text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from reporter.report.cells import Cell
 from reporter.report.charts import Chart
 
-Tone = Literal["good", "bad", "neutral"]
+Tone = Literal["good", "bad", "unjudged", "neutral"]
 
 
 @dataclass(frozen=True)
@@ -21,21 +21,41 @@ class Table:
     over: Sequence[Cell] = ()  # a header row above `head`
     sortable: bool = False
     total: Sequence[Cell] = ()  # a last row, which sorting leaves in its place
+    title: str = ""  # above it, where the heading does not say what it holds
+
+    def without_bars(self) -> "Table":
+        """For formats that cannot draw."""
+        drawn = {at for row in self.rows for at, cell in enumerate(row) if cell.bars or cell.reference is not None}
+
+        def keep(row: Sequence[Cell]) -> list[Cell]:
+            return [cell for at, cell in enumerate(row) if at not in drawn]
+
+        over, start = [], 0
+        for cell in self.over:
+            span = len(set(range(start, start + cell.span)) - drawn)
+            start += cell.span
+            if span:
+                over.append(replace(cell, span=span))
+        return replace(self, head=keep(self.head), rows=list(map(keep, self.rows)), total=keep(self.total), over=over)
 
 
 @dataclass(frozen=True)
 class Matrices:
-    """Shaded tables side by side, each under its title."""
+    """Tables of square, shaded cells, side by side and each under its title. Sizes are in units of the font's size."""
 
-    tables: Sequence[tuple[Cell, Table]]
-    across: int
+    name: str  # as a chart's
     caption: str
+    tables: Sequence[tuple[Cell, Table]]  # `over` and the first cell of `head` name the two directions
+    across: int
+    side: float  # of a cell
+    names_width: float
 
 
 @dataclass(frozen=True)
 class Heading:
     text: str
     anchor: str = ""  # for links to it
+    test_set: str = ""  # that the blocks after it are about
 
 
 @dataclass(frozen=True)
@@ -54,11 +74,13 @@ class Verdict:
     headline: str
     text: str
     tone: Tone
+    caveats: str = ""  # sentences that limit it
 
 
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[tuple[str, str]]  # a strong start, and the rest
+    evidence: Sequence[str] = ()  # for each item, a heading's anchor or a finding's kind, to link to
 
 
 @dataclass(frozen=True)
@@ -69,6 +91,27 @@ class Figure:
     charts: Sequence[Chart]
     legend: Sequence[Cell] = ()
     metrics: Sequence[str] = ()  # those that it shows, for the glossary
+    aside: Table | None = None  # a small table, in the place of one more chart
 
 
-Block = Table | Matrices | Heading | Paragraph | Markdown | Verdict | Bullets | Figure
+@dataclass(frozen=True)
+class Track:
+    """What one model gives at each position of a slider."""
+
+    model: Cell
+    positions: Sequence[str]
+    values: Sequence[Sequence[str]]
+    start: int
+
+
+@dataclass(frozen=True)
+class Slider:
+    """Lets a reader on screen move through stored values. It needs a table beside it for everyone else."""
+
+    caption: str
+    label: str  # of the positions
+    outputs: Sequence[str]  # of the values
+    tracks: Sequence[Track]
+
+
+Block = Table | Matrices | Heading | Paragraph | Markdown | Verdict | Bullets | Figure | Slider

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from reporter.core.direction import Better
+
 Mark = Literal["", "better", "worse", "pass", "fail", "unjudged", "tied"]
 SIGNS: dict[Mark, str] = {"better": "▲", "worse": "▼", "pass": "✓", "fail": "✗", "unjudged": "?", "tied": "•"}
 
@@ -45,7 +47,7 @@ class Bar:
 @dataclass(frozen=True)
 class Cell:
     text: str = ""
-    below: str = ""  # in small type
+    below: str = ""  # in small type; can have two lines
     number: bool = False
     sort: float | None = None
     strong: bool = False
@@ -54,9 +56,11 @@ class Cell:
     style: Style | None = None  # of the model that it names
     span: int = 1
     shade: float | None = None  # from 0 to 1
+    mistake: bool = False  # is shaded to stand out
     bars: Sequence[Bar] = ()
     reference: float | None = None  # where the line behind the bars is
     metric: str = ""  # that it names, which the glossary then explains
+    better: Better | None = None  # in a heading: which values sorting puts first
 
 
 def count_cell(number: float) -> Cell:

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 Numbers = Sequence[float | None]
 Limits = tuple[float, float]
 
+WIDTH, WIDE, HEIGHT = 246, 493, 186  # points. The first is a column of a paper
+LEFT, BOTTOM, RIGHT, TOP = 43, 31, 14, 11  # fixed margins, since measuring the labels would take a second draw
+
 
 @dataclass(frozen=True)
 class Line:
@@ -24,10 +27,11 @@ class Line:
     low: Numbers = ()
     high: Numbers = ()
     markers: bool = False
-    width: float = 1.3
+    width: float = 1.5
     joined: bool = True
     label: str = ""  # what it is, unless its style says so by being a model's
     notes: Sequence[str] = ()  # for each point, shown with its numbers when a reader points at it
+    stepped: bool = False  # the outline of a histogram, as `steps` makes it
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Density:
 
 @dataclass(frozen=True)
 class Axis:
-    """A `date` axis takes values from `day`. Without `ticks`, they are chosen to fit."""
+    """A `date` axis takes values from `day`. Without `ticks` it gets round ones, and crowded ones are thinned."""
 
     label: str
     limits: Limits
@@ -66,6 +70,10 @@ class Chart:
     wide: bool = False  # takes the page's whole width
     height: float | None = None  # in points, instead of the usual one
     draw: "Callable[[Axes], object] | None" = None  # anything else, drawn last; it may move or hide the axes
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return WIDE if self.wide else WIDTH, self.height or HEIGHT
 
 
 def extent(series: Iterable[Numbers], margin: float = 0.05) -> Limits:
@@ -89,6 +97,5 @@ def guide(x: Numbers, y: Numbers) -> Line:
 def steps(edges: Numbers, heights: Numbers, style: Style, filled: bool = False, label: str = "") -> Line:
     """A histogram's outline."""
     x, y = [edge for edge in edges for _ in (0, 1)], [0, *(height for height in heights for _ in (0, 1)), 0]
-    if filled:
-        return Line(x, y, style, [0] * len(y), y, width=1.0, label=label)
-    return Line(x, y, style, width=1.0, label=label)
+    low, high = ([0] * len(y), y) if filled else ((), ())
+    return Line(x, y, style, low, high, width=1.1, label=label, stepped=True)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
 
-from reporter.core.text import count, plain
-from reporter.errors import InputError
-from reporter.report.blocks import Block, Figure, Markdown, Table
-from reporter.report.cells import Cell
-from reporter.report.charts import Axis, Chart
+from reporter.core.text import count, shorten
+from reporter.report.blocks import Block, Figure, Heading, Paragraph, Table
 from reporter.report.presentation import USER_SECTIONS, Presentation, Section
 from reporter.report.report import Report
 from reporter.report.sections import AFTER_THE_TASK, BEFORE_THE_TASK, GLOSSARY
 from reporter.report.sections.verdict import verdict
 from reporter.results import Results
+from reporter.results.results import ALL
+from reporter.results.rows import SetInfo
+
+MAX_DETAILED_SETS = 3
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Chapter:
     id: str
     title: str
     blocks: list[Block]
+    findings: Sequence[str] = ()  # the kinds that it is the evidence for
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,27 @@ class Document:
     def blocks(self) -> list[Block]:
         return [block for chapter in self.sections for block in chapter.blocks]
 
+    @cached_property
+    def evidence(self) -> dict[str, tuple[str, str]]:
+        """For a heading's anchor or a finding's kind, the anchor to link to and the title of its chapter."""
+        places = {kind: (chapter.id, chapter.title) for chapter in self.sections for kind in chapter.findings}
+        for chapter in self.sections:
+            anchors = [block.anchor for block in chapter.blocks if isinstance(block, Heading) and block.anchor]
+            places |= {anchor: (anchor, chapter.title) for anchor in anchors}
+        return places
+
+    @cached_property
+    def explained(self) -> set[str]:
+        """The metrics that have an entry in the glossary."""
+        glossary = [block for chapter in self.sections if chapter.id == GLOSSARY.id for block in chapter.blocks]
+        return {metric for block in glossary for metric in _metrics_in(block)}
+
 
 def sections_of(presentations: Iterable[Presentation]) -> dict[str, list[Section]]:
     """What writes each id in these tasks' reports, in the default order."""
     own = [section for presentation in presentations for section in presentation.sections]
     writers: dict[str, list[Section]] = {}
-    for section in [*BEFORE_THE_TASK, *own, *AFTER_THE_TASK, GLOSSARY]:
+    for section in [*BEFORE_THE_TASK, *own, *AFTER_THE_TASK]:
         if section not in writers.setdefault(section.id, []):
             writers[section.id].append(section)
     return writers | {name: [section] for name, section in USER_SECTIONS.items()}
@@ -57,7 +74,11 @@ def compose(results: Results, presentation: Presentation, names: Sequence[str] =
     if GLOSSARY.id in wanted:
         shown = frozenset(metric for blocks in written.values() for block in blocks for metric in _metrics_in(block))
         written[GLOSSARY.id] = _write(writers[GLOSSARY.id], replace(report, metrics_shown=shown))
-    chapters = [Chapter(name, writers[name][0].title, written[name]) for name in wanted if written[name]]
+    chapters = [
+        Chapter(name, writers[name][0].title, written[name], [kind for own in writers[name] for kind in own.findings])
+        for name in wanted
+        if written[name]
+    ]
     return Document(results, _subtitle(report), chapters)
 
 
@@ -66,39 +87,31 @@ def headline(results: Results, presentation: Presentation) -> str:
 
 
 def _write(sections: Sequence[Section], report: Report) -> list[Block]:
-    return [_as_block(item, section) for section in sections for item in section.write(report)]
+    blocks: list[Block] = []
+    for section in sections:
+        by_set = section.per_set and report.results.decide_on == ALL
+        blocks += _write_by_set(section, report) if by_set else section.write(report)
+    return blocks
 
 
-def _as_block(item: Any, section: Section) -> Block:
-    """A user's section can yield plainer things than blocks."""
-    if isinstance(item, Block):
-        return item
-    if isinstance(item, str):
-        return Markdown(item)
-    if hasattr(item, "itertuples"):
-        head = [
-            Cell(str(item.index.name or "")),
-            *(Cell(str(name), number=item[name].dtype.kind in "iuf") for name in item),
-        ]
-        return Table(head, [[_as_cell(value) for value in row] for row in item.itertuples()], sortable=len(item) > 2)
-    if callable(item):
-        caption, unlabelled = item.__doc__ or section.title, Axis("", (0, 1))
+def _write_by_set(section: Section, report: Report) -> Iterator[Block]:
+    """For each of a few test sets, or of many for the one where the leader does worst."""
+    results = report.results
+    sets = [info for info in results.test_sets if not info["training"]] or results.test_sets
+    charted = {item["test_set"] for item in results.curves}
 
-        def draw(axes: Any) -> None:
-            axes.autoscale()
-            item(axes)
+    def weakness(info: SetInfo) -> tuple[bool, int, float]:
+        value = results.value(report.leader, report.primary, test_set=info["name"])
+        return info["name"] in charted, info["ranking"].index(report.leader), report.badness(report.primary, value or 0)
 
-        return Figure(caption, [Chart(section.id, caption, unlabelled, unlabelled, wide=True, draw=draw)])
-    raise InputError(
-        f"The section {section.id!r} yielded a {type(item).__name__}. "
-        "Yield text, a DataFrame, a function that draws on an Axes, or a block."
-    )
-
-
-def _as_cell(value: Any) -> Cell:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return Cell(str(value))
-    return Cell(plain(value, 4), number=True, sort=value) if abs(value) < float("inf") else Cell("n/a", number=True)
+    shown = sets if len(sets) <= MAX_DETAILED_SETS else [max(sets, key=weakness)]
+    for info in shown:
+        if blocks := list(section.write(report.within(info["name"]))):
+            yield Heading(f"Test set {shorten(info['name'], 90)}", test_set=info["name"])
+            if len(shown) < len(sets):
+                leader = report.short_name(report.leader)
+                yield Paragraph(f"Of the {len(sets)} test sets, this is one where {leader} fares worst.", lead=True)
+            yield from blocks
 
 
 def _metrics_in(block: Block) -> Iterator[str]:
@@ -115,6 +128,13 @@ def _subtitle(report: Report) -> str:
         count(results.rows, f"weighted {row}" if results.weighted else row),
         report.presentation.describe(report),
     ]
+    if results.decide_on == ALL:
+        parts[1] += f" in {count(len(results.test_sets), 'test set')}"
+    elif results.decide_on is not None:
+        parts[1] += f" in the set “{shorten(results.decide_on)}”"
+    if runs := sorted({len(info["runs"]) for info in results.models} - {0}):
+        least = min(len(info["runs"]) or 1 for info in results.models)
+        parts[0] += f" with {count(least, 'run')} each" if least == runs[-1] else f" with {least} to {runs[-1]} runs"
     if report.several:
         parts.append(f"baseline {report.short_name(report.baseline, 90)}")
     return " · ".join(parts)

@@ -2,28 +2,30 @@
 
 import io
 import math
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from threading import Lock
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib import axis, dates, ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from reporter.report.charts import Axis, Chart, Density, Line
+from reporter.report.charts import BOTTOM, LEFT, RIGHT, TOP, Axis, Chart, Density, Line
 
-WIDTH, WIDE, HEIGHT = 164, 493, 150  # points
-LEFT, BOTTOM, RIGHT, TOP = 36, 27, 9, 9  # fixed margins, since measuring the labels would take a second draw
 MAX_DOTS = 150
-FRAME, TEXT = "#aab1bb", "#56606d"
+CHARACTER = 4.8  # the points that one of a tick label takes
+FRAME, GRID, TEXT = "#8b94a1", "#e6e9ed", "#454f5c"
 SETTINGS: Any = {
-    "font.size": 7,
+    "font.size": 8,
     "text.color": TEXT,
     "text.parse_math": False,
     "axes.labelcolor": TEXT,
@@ -35,11 +37,17 @@ SETTINGS: Any = {
     "axes.titley": 1.0,
     "axes.formatter.limits": (-3, 5),
     "axes.formatter.offset_threshold": 3,
-    **{
-        f"{side}tick.{key}": value
-        for side in "xy"
-        for key, value in {"color": FRAME, "labelcolor": TEXT, "major.size": 2.5, "major.pad": 2}.items()
-    },
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": GRID,
+    "grid.linewidth": 0.5,
+    "xtick.bottom": False,
+    "xtick.labelcolor": TEXT,
+    "xtick.major.pad": 0.5,
+    "ytick.left": False,
+    "ytick.labelcolor": TEXT,
+    "ytick.major.pad": 0.5,
+    "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "reporter",
 }
@@ -50,13 +58,10 @@ _settings_lock = Lock()
 @contextmanager
 def own_settings() -> Iterator[None]:
     """The same charts give the same bytes, whatever the user's settings. Those are global, so one thread at a time."""
+    warnings.filterwarnings("ignore", "Glyph .* missing from", module=r"reporter\.report\.")  # a build names those
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     with _settings_lock, matplotlib.rc_context(defaults | SETTINGS):
         yield
-
-
-def size_of(chart: Chart) -> tuple[float, float]:
-    return WIDE if chart.wide else WIDTH, chart.height or HEIGHT
 
 
 def blank_axes(width: float, height: float) -> Axes:
@@ -64,20 +69,19 @@ def blank_axes(width: float, height: float) -> Axes:
     figure = Figure((width / 72, height / 72), frameon=False)
     inner_width, inner_height = width - LEFT - RIGHT, height - BOTTOM - TOP
     axes = figure.add_axes((LEFT / width, BOTTOM / height, inner_width / width, inner_height / height))
-    axes.xaxis.set_label_coords(0.5, (10 - BOTTOM) / inner_height)
-    axes.yaxis.set_label_coords((9 - LEFT) / inner_width, 0.5)
+    axes.xaxis.set_label_coords(0.5, (13 - BOTTOM) / inner_height)
+    axes.yaxis.set_label_coords((10 - LEFT) / inner_width, 0.5)
     return axes
 
 
 def as_svg(charts: Sequence[Chart]) -> list[str]:
     """For the page, whose reader's fonts set the text. Axes are slow to make, so they are reused."""
-    warnings.filterwarnings("ignore", "Glyph .* missing from", module=__name__)
     reusable: dict[object, Axes] = {}
     pictures = []
     with own_settings():
         for chart in charts:
-            shape = (size_of(chart), chart.x.scale, chart.y.scale)
-            axes = reusable.pop(shape, None) or blank_axes(*size_of(chart))
+            shape = (chart.size, chart.x.scale, chart.y.scale)
+            axes = reusable.pop(shape, None) or blank_axes(*chart.size)
             draw(chart, axes)
             pictures.append(_svg(axes))
             if chart.draw is None:
@@ -89,23 +93,33 @@ def as_svg(charts: Sequence[Chart]) -> list[str]:
 
 def _svg(axes: Axes) -> str:
     output = io.StringIO()
-    FigureCanvasSVG(axes.figure).print_svg(output, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    FigureCanvasSVG(axes.get_figure(root=True)).print_svg(
+        output, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    )
     text = output.getvalue()
     families = ", ".join(f"'{name}'" for name in matplotlib.rcParams["font.sans-serif"][:-1])
-    return " ".join(text[text.index("<svg") :].split()).replace(f"{families}, sans-serif", PAGE_FONTS)
+    text = " ".join(text[text.index("<svg") :].split()).replace(f"{families}, sans-serif", PAGE_FONTS)
+    return re.sub(r' d="[^"]*"', lambda path: re.sub(r"(?<=\.\d\d)\d+", "", path[0]), text)  # finer than any printer
 
 
 def draw(chart: Chart, axes: Axes) -> None:
     axes.set(xscale="log" if chart.x.scale == "log" else "linear", xlim=chart.x.limits)
     axes.set(yscale="log" if chart.y.scale == "log" else "linear", ylim=chart.y.limits)
-    _label(axes.xaxis, chart.x)
+    _label(axes.xaxis, replace(chart.x, ticks=_fitting(chart.x.ticks, chart.size[0] - LEFT - RIGHT)))
     _label(axes.yaxis, chart.y)
     if chart.density:
         _density(axes, chart.density, chart)
-    for line in chart.lines:
-        _line(axes, line)
+    for at, line in enumerate(chart.lines):
+        for artist in _line(axes, line):
+            artist.set_gid(f"{line.style.name}-{at}-{type(artist).__name__}")  # by which the page hides a model
     if chart.draw:
         chart.draw(axes)
+
+
+def _fitting(ticks: Sequence[tuple[float, str]], room: float) -> Sequence[tuple[float, str]]:
+    """Evenly spaced ticks whose labels do not touch, with the last one."""
+    longest = max((len(line) for _, text in ticks for line in text.split("\n")), default=0)
+    return ticks[:: -max(1, math.ceil(len(ticks) * (longest + 1.5) * CHARACTER / room))][::-1]
 
 
 def _label(side: axis.Axis, spec: Axis) -> None:
@@ -114,25 +128,25 @@ def _label(side: axis.Axis, spec: Axis) -> None:
         side.set_major_locator(ticker.FixedLocator([at for at, _ in spec.ticks]))
         side.set_major_formatter(ticker.FixedFormatter([text for _, text in spec.ticks]))
     elif spec.scale == "date":
-        locator = dates.AutoDateLocator(minticks=2, maxticks=7)
+        locator = dates.AutoDateLocator(minticks=2, maxticks=6)
         side.set_major_locator(locator)
         side.set_major_formatter(dates.ConciseDateFormatter(locator))
     elif spec.scale == "log":
         side.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if spec.limits[1] < 200 * spec.limits[0] else (1,)))
         side.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     else:
-        side.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+        side.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
         side.set_major_formatter(ticker.ScalarFormatter())
     side.set_minor_locator(ticker.NullLocator())
 
 
-def _line(axes: Axes, line: Line) -> None:
+def _line(axes: Axes, line: Line) -> Iterator[Artist]:
     style = line.style
     x, y, low, high = (np.array(values, float) for values in (line.x, line.y, line.low, line.high))
     if len(low):
-        _band(axes, line, x, low, high)
+        yield from _band(axes, line, x, low, high)
     alone = len(x) == 1 or not line.joined
-    axes.plot(
+    yield from axes.plot(
         x,
         y,
         color=style.colour,
@@ -140,20 +154,20 @@ def _line(axes: Axes, line: Line) -> None:
         linestyle="none" if alone else (0, style.dashes) if style.dashes else "solid",
         solid_capstyle="butt",
         marker=style.marker if line.markers or not line.joined else "none",
-        markersize=5.5 if alone else 2.8,
+        markersize=6.5 if alone else 3.4,
         markeredgecolor="white",
         markeredgewidth=0.6 if alone else 0,
     )
 
 
-def _band(axes: Axes, line: Line, x: Any, low: Any, high: Any) -> None:
+def _band(axes: Axes, line: Line, x: Any, low: Any, high: Any) -> Iterator[Artist]:
     """A point with no neighbour to span a band with gets a bar."""
     known = np.pad(np.isfinite(low + high), 1)
     lone = known[1:-1] & ~(known[:-2] | known[2:]) if line.joined else known[1:-1]
     if line.joined:
-        axes.fill_between(x, low, high, known[1:-1] & ~lone, color=line.style.colour, alpha=0.14, linewidth=0)
+        yield axes.fill_between(x, low, high, known[1:-1] & ~lone, color=line.style.colour, alpha=0.14, linewidth=0)
     if lone.any():
-        axes.vlines(x[lone], low[lone], high[lone], color=line.style.colour, linewidth=1)
+        yield axes.vlines(x[lone], low[lone], high[lone], color=line.style.colour, linewidth=1)
 
 
 def _density(axes: Axes, density: Density, chart: Chart) -> None:

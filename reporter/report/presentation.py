@@ -1,8 +1,8 @@
-"""What a task, or a user, adds to a report."""
+"""What a task adds to a report."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reporter.report.blocks import Block
 
@@ -16,6 +16,8 @@ class Section:
 
     title: str
     write: "Callable[[Report], Iterable[Block]]"
+    per_set: bool = False  # shows one test set's rows, so where all sets decide it is written for single sets
+    findings: Sequence[str] = ()  # the kinds of finding that it is the evidence for
 
     @property
     def id(self) -> str:
@@ -33,18 +35,4 @@ class Presentation:
     worst_rows: str = "largest errors"  # completes "Each model's ..."
 
 
-USER_SECTIONS: dict[str, Section] = {}
-UserWriter = Callable[["Report"], Iterable[Any]]
-
-
-def section(title: str) -> Callable[[UserWriter], UserWriter]:
-    """Add a section to every report that this process renders, or replace the one that has the function's name.
-
-    The function takes a `Report`, and yields text, DataFrames, functions that draw on an Axes, or blocks.
-    """
-
-    def declare(write: UserWriter) -> UserWriter:
-        USER_SECTIONS[write.__name__] = Section(title, write)
-        return write
-
-    return declare
+USER_SECTIONS: dict[str, Section] = {}  # by id

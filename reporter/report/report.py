@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from reporter.core.direction import badness
-from reporter.core.text import Digits, in_sentence, level, shorten
+from reporter.core.text import Digits, in_sentence, level, listing, shorten
 from reporter.report.cells import BASELINE, CHALLENGERS, ONLY, OTHER, Bar, Cell, Mark, Style
 from reporter.report.charts import Line, extent
+from reporter.report.names import shorten_apart
 from reporter.report.presentation import Presentation
 from reporter.results import Results
+from reporter.results.results import ALL
 from reporter.results.rows import Comparison, Curves, Group, Series
 
 ARROWS = {"higher": "\xa0↑", "lower": "\xa0↓", "zero": ""}
@@ -28,10 +30,16 @@ class Report:
     metrics_shown: frozenset[str] = frozenset()  # by the other sections; known to the glossary, which comes last
     inherited_styles: Mapping[str, Style] = field(default_factory=dict)
     _digits: dict[str, Digits] = field(default_factory=dict, init=False, repr=False)
+    _names: dict[tuple[str, int], dict[str, str]] = field(default_factory=dict, init=False, repr=False)
 
     def within(self, test_set: str) -> "Report":
         """The report as though one test set decided. Models keep their styles."""
         return replace(self, results=self.results.within(test_set), inherited_styles=self._styles)
+
+    @property
+    def over_sets(self) -> bool:
+        """Whether the overall numbers sum up several test sets."""
+        return self.results.decide_on == ALL and len(self.results.test_sets) > 1
 
     def deciding(self, rows: Iterable[Row]) -> list[Row]:
         """Of a list in the results, the rows of the deciding test set."""
@@ -71,8 +79,11 @@ class Report:
 
     def left_out(self, shown: Sequence[str]) -> str:
         """A sentence to append where only some models are shown."""
-        rest = len(self.results.models) - len(shown)
-        return f" The other {rest} of {len(self.results.models)} models are in results.json." if rest else ""
+        rest = [self.short_name(model, 40) for model in self.results.ranking if model not in shown]
+        if not rest:
+            return ""
+        others = listing(rest) if len(rest) <= 3 else "the others"
+        return f" This shows {len(shown)} of {len(self.results.models)} models; for {others}, see results.json."
 
     def style(self, model: str) -> Style:
         return self._styles.get(model, OTHER)
@@ -86,7 +97,14 @@ class Report:
         return {self.baseline: BASELINE if self.several else ONLY} | kept | given
 
     def short_name(self, model: str, length: int = 60) -> str:
-        return shorten(model, length)
+        """No two models get the same one."""
+        return self._shortened("model", length)[model]
+
+    def _shortened(self, kind: str, length: int) -> dict[str, str]:
+        if (kind, length) not in self._names:
+            infos = self.results.models if kind == "model" else self.results.classes
+            self._names[kind, length] = shorten_apart([info["name"] for info in infos], length)
+        return self._names[kind, length]
 
     def name(self, model: str, number: bool = False, span: int = 1, length: int = 90) -> Cell:
         return Cell(self.short_name(model, length), style=self.style(model), number=number, span=span)
@@ -96,7 +114,8 @@ class Report:
 
     def label(self, label: str, length: int = 60) -> str:
         """A class's name."""
-        return shorten(self.results.class_name(label), length)
+        name = self.results.class_name(label)
+        return self._shortened("class", length).get(name) or shorten(name, length)
 
     # Metrics
 
@@ -117,12 +136,27 @@ class Report:
         return in_sentence(self.title(metric))
 
     def heading(self, metric: str) -> Cell:
-        return Cell(self.title(metric) + ARROWS[self.results.catalogue[metric]["better"]], number=True, metric=metric)
+        better = self.results.catalogue[metric]["better"]
+        return Cell(self.title(metric) + ARROWS[better], number=True, metric=metric, better=better)
+
+    def change_heading(self, metric: str) -> Cell:
+        """Where the best value lies in the middle, a change's sign does not say whether it is for the better."""
+        better = self.results.catalogue[metric]["better"]
+        return Cell("Change", number=True, better=None if better == "zero" else better)
 
     def digits(self, metric: str) -> Digits:
         if metric not in self._digits:
             self._digits[metric] = self.results.digits(metric)
         return self._digits[metric]
+
+    def in_words(self, metric: str, models: Iterable[str]) -> str:
+        """A sentence for a chart's alt text, with these models' overall values, best first. Empty if they have none."""
+        values = {model: value for model in models if (value := self.results.value(model, metric)) is not None}
+        if not values:
+            return ""
+        ranked = sorted(values, key=lambda model: self.badness(metric, values[model]))
+        each = (f"{self.digits(metric)(values[model])} for {self.short_name(model, 40)}" for model in ranked)
+        return f"{self.title(metric)} is {'best at ' if len(values) > 1 else ''}{', then '.join(each)}."
 
     def badness(self, metric: str, value: float) -> float:
         """A value turned so that lower is better."""
@@ -135,9 +169,11 @@ class Report:
         row = self.results.metric(model, metric, label, group)
         return (row["value"], row["low"], row["high"]) if row else (None, None, None)
 
-    def difference(self, model: str, group: Group | None = None) -> Estimate:
-        """Against the baseline, on the primary metric."""
-        row = self.results.comparison(model, self.primary, None, group)
+    def difference(
+        self, model: str, group: Group | None = None, metric: str | None = None, label: str | None = None
+    ) -> Estimate:
+        """Against the baseline; by default on the primary metric."""
+        row = self.results.comparison(model, metric or self.primary, label, group)
         return (row["difference"], row["low"], row["high"]) if row else (None, None, None)
 
     def value(
@@ -155,6 +191,9 @@ class Report:
         digits = self.digits(metric) if label is None else Digits(-3)
         ends = digits.bare
         below = "" if low is None or not interval else f"{ends(low)}–{ends(high)}" if low >= 0 else ends.span(low, high)
+        row = self.results.metric(model, metric, label, group)
+        if interval and row and row["run_sd"] is not None and label is None and group is None:
+            below = f"{below}\nsd {ends.apart(row['run_sd'], 0)(row['run_sd'])}".strip()
         comparison = self.results.comparison(model, metric, label, group)
         return Cell(digits(value), below, True, value, strong, faint or value is None, mark(comparison))
 
@@ -170,7 +209,7 @@ class Report:
         """A difference can be known far more precisely than the values that it is between."""
         digits = self.digits(row["metric"])
         size = max(abs(value or 0) for value in (row["difference"], row["low"], row["high"]))
-        return digits.apart(size / 3, 0) if size > 10.0 ** (digits.place - 4) else digits
+        return (digits.apart(size / 3, 0) if size > 10.0 ** (digits.place - 4) else digits).of_change
 
     def bars(
         self,

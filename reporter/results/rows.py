@@ -191,3 +191,5 @@ class Look(TypedDict, total=False):
     sections: list[str]
     logo: str
     css: str
+    pdf_variant: str
+    sign_off: list[str]

@@ -158,7 +158,9 @@ class Table:
     def __init__(self, element):
         head = [[text_of(c) for c in tr for _ in range(int(c.get("colspan", 1)))] for tr in element.findall("thead/tr")]
         self.head = [" ".join(parts).strip() for parts in zip(*head, strict=True)]  # "model Recall" under a span
-        self.rows = [[Cell(cell) for cell in row] for row in element.findall("tbody/tr")]
+        self.rows = [
+            [Cell(cell) for cell in row] for row in (*element.findall("tbody/tr"), *element.findall("tfoot/tr"))
+        ]
         self.names = [row[0].text for row in self.rows]
 
     def columns(self, heading):

@@ -161,7 +161,7 @@ def test_calibration(page, old, new):
     assert chart.dots(new) == near([[0.11, 0], [0.31, 4 / 29], [0.61, 6 / 15], [0.91, 1]])
     assert chart.span(new, 0.61) == near(wilson(6, 15))
     for model, error in (("new", 2.86 + 4.99 + 3.15 + 2.7), ("old", 2.75 + 6.39 + 6.74 + 0.9)):
-        assert f"{error / 100:.3f} for {model}" in page["ranking"].text
+        assert page["ranking"].tables[0][model, "Calibration error"].text == f"{error / 100:.3f}"
 
 
 def test_scores_of_positive_rows_are_in_the_models_colour(page, new):
@@ -255,7 +255,7 @@ def test_a_larger_share_of_the_class_is_shaded_darker(page):
 def test_what_a_calibrated_model_would_score_by_chance(page):
     bins = ((26, 0.11), (29, 0.31), (15, 0.61), (30, 0.91))
     expected = sum((2 / np.pi * rows * p * (1 - p)) ** 0.5 for rows, p in bins) / 100  # the mean of |normal noise|
-    assert f"for new ({expected:.3f})" in page["ranking"].text
+    assert page["ranking"].tables[0]["new", "By chance"].text == f"{expected:.3f}"
 
 
 def test_the_files_are_listed_with_their_rows(page):

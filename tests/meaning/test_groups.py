@@ -27,9 +27,11 @@ def page():
 
 def test_each_group_has_its_values_and_verdict(page):
     table = page["slices"].under("By region")
-    assert [table["north", heading].value for heading in ("Rows", "old", "new")] == [200, 0.5, 0.95]
-    assert [table["south", heading].value for heading in ("Rows", "old", "new")] == [100, 0.9, 0.6]
-    assert [table[group, "new"].mark for group in ("north", "south", "isle")] == ["▲", "▼", ""]
+    headings = ("Rows", "old Accuracy", "new Accuracy", "new Change")
+    assert [table["north", heading].value for heading in headings] == [200, 0.5, 0.95, 0.45]
+    assert [table["south", heading].value for heading in headings] == [100, 0.9, 0.6, -0.3]
+    assert table["south", "new Change"].numbers[1:] == approx([-0.39, -0.21], abs=0.015)
+    assert [table[group, "new Change"].mark for group in ("north", "south", "isle")] == ["▲", "▼", ""]
     assert [name for name in table.names if "too small" in name] == ["isle too small to judge"]
     bars = [next(cell for cell in table.row(group) if cell.position("reference")) for group in ("north", "south")]
     north, south = (cell.position("dot")[-1][0] - cell.position("reference")[0][0] for cell in bars)

@@ -62,7 +62,7 @@ def test_the_better_value_is_bold_and_marked_better(page, heading, before, after
 
 def test_a_fall_in_error_is_drawn_on_the_better_side(page):
     table = page["summary"].table("Verdict")
-    value, low, high = table["new", "Change"].numbers
+    value, low, high = numbers(re.search(r"from old to new is .*?\)", page["summary"].text)[0].replace("95%", ""))
     assert value == approx(3**0.5 - 48**0.5, abs=0.01)
     assert low < value < high < 0
     bars = table["new", ".*left is better"]
@@ -140,8 +140,8 @@ def test_nearest_to_zero_wins_on_mean_error():
     actual = np.arange(40) + 0.5
     text = summary(off_by(actual, under=[5, 7], over=[-8, -10], close=[-1, -3]), primary_metric="mean_error")
     assert "close is the best model on mean error" in text
-    assert numbers(re.search("ahead of under by (.*) in distance from 0", text)[1]) == [4]
-    assert re.findall(r"^\| (close|under|over)", text, re.MULTILINE) == ["close", "under", "over"]
+    assert re.search(r"\| close \| −8[.0]* .*▲ better", text)
+    assert re.findall(r"^\| (close|under|over)", text, re.MULTILINE)[-3:] == ["close", "under", "over"]
     assert re.search(r"\| over \| ▼ −9", text)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from reporter.core.text import printable
 from reporter.results import Results
 
-COLUMNS = ("model", "metric", "class", "slice", "rows", "value", "low", "high", "reason")
+COLUMNS = ("model", "metric", "class", "slice", "rows", "value", "low", "high", "reason", "test_set", "run", "run_sd")
 
 
 def render_csv(results: Results) -> str:
@@ -27,4 +27,4 @@ def _inert(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     runs = re.match(r"\s*[=+@＝＋－＠-]", value) and not re.fullmatch(r"-[\d.]+", value)
-    return "'" * bool(runs) + printable(value)
+    return f"'{printable(value)}" if runs else printable(value)

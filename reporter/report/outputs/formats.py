@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 
-from reporter.core.text import did_you_mean, quote
+from reporter.core.text import did_you_mean, quote, quoted
 from reporter.errors import InputError
 from reporter.report import Presentation, compose
 from reporter.results import Results
@@ -17,7 +19,10 @@ FILES = {
     "md": "summary.md",
     "csv": "metrics.csv",
     "junit": "junit.xml",
+    "tex": "tables.tex",
+    "figures": "figures",
 }
+LINKED = {"pdf": "PDF", "json": "results.json", "csv": "metrics.csv", "tex": "tables.tex"}  # from the HTML
 DEFAULT_FORMATS = ("html", "pdf", "json")
 
 
@@ -35,23 +40,52 @@ class Rendered:
     warnings: list[str]  # about characters that no font has
 
 
-def render(
-    results: Results, presentation: Presentation, formats: Sequence[str], templates: Path | None = None
-) -> Rendered:
-    from reporter.report.outputs import exports, html, junit, markdown, pdf
+def preload(formats: Sequence[str]) -> None:
+    """Start to import what draws the charts, so that it is ready when the files have been read."""
+    if {"html", "pdf", "figures"} & set(formats):
+        Thread(target=import_module, args=["reporter.report.drawing"], name="preload").start()
 
-    page = cache(lambda: html.render_html(compose(results, presentation), templates))
-    paper = cache(lambda: pdf.render_pdf(page()))
-    renderers: dict[str, Callable[[], str | bytes]] = {
-        "html": page,
-        "pdf": lambda: paper().data,
+
+def render(
+    results: Results,
+    presentation: Presentation,
+    formats: Sequence[str],
+    templates: Path | None = None,
+    index: str | None = None,
+) -> Rendered:
+    """`index` is the relative path of a page that lists this report."""
+    from reporter.report.outputs import exports, html, junit, markdown, pdf, tex
+
+    document = cache(lambda: compose(results, presentation))
+    page = cache(lambda: html.Page(document(), templates))
+    links = [("All reports", index)] if index else []
+    links += [(title, FILES[name]) for name, title in LINKED.items() if name in formats]
+    writers: dict[str, Callable[[], str]] = {
+        "html": lambda: page().for_screen(links),
         "json": results.to_json,
         "md": lambda: markdown.render_markdown(results, presentation),
         "csv": lambda: exports.render_csv(results),
         "junit": lambda: junit.render_junit(results),
+        "tex": lambda: tex.render_tex(document()),
     }
-    contents = {FILES[name]: renderers[name]() for name in formats}
-    files = {
-        name: data if isinstance(data, bytes) else data.encode(errors="replace") for name, data in contents.items()
-    }
-    return Rendered(files, paper().warnings if "pdf" in formats else [])
+    files: dict[str, bytes] = {}
+    missing: list[str] = []
+    for name in formats:
+        if name == "pdf":
+            files[FILES[name]], lacking = pdf.render_pdf(page().for_paper(), results.look.get("pdf_variant"))
+        elif name == "figures":
+            from reporter.report.outputs.figures import render_figures
+
+            figures, lacking = render_figures(document())
+            files |= {f"{FILES[name]}/{file}": data for file, data in figures.items()}
+        else:
+            files[FILES[name]], lacking = writers[name]().encode(errors="replace"), []
+        missing += lacking
+    return Rendered(files, [_font_warning(missing)] if missing else [])
+
+
+def _font_warning(missing: Sequence[str]) -> str:
+    return (
+        f"No installed font has {quoted(dict.fromkeys(missing), 5)}, so they are drawn as boxes. Install one, such as "
+        "fonts-noto-core or fonts-noto-cjk, and build again with --force."
+    )

@@ -3,7 +3,9 @@
 import base64
 import hashlib
 import re
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,10 +18,13 @@ from reporter.errors import InputError
 from reporter.report import Document
 from reporter.report.blocks import Figure
 from reporter.report.cells import BASELINE, CHALLENGERS, ONLY, OTHER, SIGNS
+from reporter.report.outputs.readings import readings
 
 # In a checkout the templates are beside the package, and once installed inside it.
 _inside = Path(str(files("reporter"))) / "templates"
 TEMPLATES = _inside if _inside.is_dir() else _inside.parents[1] / "templates"
+SCRIPTS = ("sort.js", "charts.js")
+GENERATOR = '<meta name="generator" content="reporter">'  # by which a later build knows that it may replace the file
 WORD = 16  # the longest run of characters in a table that may not be broken
 
 
@@ -29,8 +34,9 @@ def data_uri(kind: str, data: bytes) -> str:
 
 @cache
 def _asset(name: str) -> str:
-    data = (TEMPLATES / name).read_bytes()
-    return Markup(data_uri("font/woff", data) if name.endswith(".woff") else data.decode())
+    """Text gets plain line ends, as a browser gives a script before it checks the script's hash."""
+    path = TEMPLATES / name
+    return Markup(data_uri("font/woff", path.read_bytes()) if name.endswith(".woff") else path.read_text("utf-8"))
 
 
 def _markdown(text: str) -> Markup:
@@ -67,52 +73,66 @@ def environment(overrides: Path | None = None) -> Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     env.filters |= {"markdown": _markdown, "breakable": _breakable, "kind": lambda block: type(block).__name__.lower()}
-    digest = base64.b64encode(hashlib.sha256(_asset("sort.js").encode()).digest()).decode()
+    env.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": True}
+    hashes = [base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode() for name in SCRIPTS]
     env.globals |= {
         "asset": _asset,
-        "script_hash": digest,
+        "script_hashes": hashes,
         "styles": (BASELINE, ONLY, OTHER, *CHALLENGERS),
         "signs": SIGNS,
+        "readings": readings,
+        "paper": False,
     }
     return env
 
 
-def render_html(document: Document, templates: Path | None = None) -> str:
-    pictures = _draw(document)
-    look = document.results.look
-    context: dict[str, Any] = {
-        "document": document,
-        "results": document.results,
-        "picture": lambda chart: pictures[id(chart)],
-        "page_size": look.get("page_size", "A4"),
-        "logo": look.get("logo", "") * look.get("logo", "").startswith("data:image/"),
-        "css": Markup(look.get("css", "").replace("</", "<\\/")),
-    }
-    try:
-        return environment(templates).get_template("report.html").render(context)
-    except TemplateError as error:
-        if templates is None:
-            raise
-        line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
-        raise InputError(
-            f"output.templates, {getattr(error, 'name', 'report.html')}{line}: {type(error).__name__}: {error}. "
-            "Correct the template."
-        ) from None
+@dataclass(frozen=True)
+class Page:
+    """A document with its charts drawn, for the screen and for paper."""
 
+    document: Document
+    templates: Path | None = None
 
-def _draw(document: Document) -> dict[int, str]:
-    charts = [
-        chart
-        for part in document.sections
-        for block in part.blocks
-        if isinstance(block, Figure)
-        for chart in block.charts
-    ]
-    if not charts:
-        return {}
-    from reporter.report.drawing import as_svg
+    def for_screen(self, links: Sequence[tuple[str, str]] = ()) -> str:
+        """`links` lead to the report's other files, each as its title and relative path."""
+        return self._render(links=links, paper=False)
 
-    return {
-        id(chart): Markup(data_uri("image/svg+xml", svg.encode()))
-        for chart, svg in zip(charts, as_svg(charts), strict=True)
-    }
+    def for_paper(self) -> str:
+        """Without what only a screen uses, which would take long to parse."""
+        return self._render(links=(), paper=True)
+
+    def _render(self, **context: Any) -> str:
+        look = self.document.results.look
+        logo = look.get("logo", "")
+        context |= {
+            "document": self.document,
+            "results": self.document.results,
+            "picture": lambda chart, wide: self._pictures.get((id(chart), wide)),
+            "page_size": look.get("page_size", "A4"),
+            "logo": logo if logo.startswith("data:image/") else "",
+            "css": Markup(look.get("css", "").replace("</", "<\\/")),
+        }
+        try:
+            page = environment(self.templates).get_template("report.html").render(context)
+        except TemplateError as error:
+            if self.templates is None:
+                raise
+            line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
+            raise InputError(
+                f"output.templates, {getattr(error, 'name', 'report.html')}{line}: {type(error).__name__}: {error}. "
+                "Correct the template."
+            ) from None
+        return page if GENERATOR in page else f"{page}\n{GENERATOR}\n"
+
+    @cached_property
+    def _pictures(self) -> dict[tuple[int, bool], Markup]:
+        """By a chart's identity and whether it is wide. A wide chart also gets a narrow picture for phones."""
+        charts = [chart for block in self.document.blocks if isinstance(block, Figure) for chart in block.charts]
+        if not charts:
+            return {}
+        from reporter.report.drawing import as_svg
+
+        wanted = {(id(chart), chart.wide): chart for chart in charts}
+        wanted |= {(id(chart), False): replace(chart, wide=False) for chart in charts if chart.wide and not chart.draw}
+        pictures = zip(wanted, as_svg(list(wanted.values())), strict=True)
+        return {key: Markup(data_uri("image/svg+xml", svg.encode(errors="replace"))) for key, svg in pictures}

@@ -35,19 +35,22 @@ def render_markdown(results: Results, presentation: Presentation) -> str:
 def _write(block: Block) -> Iterator[str]:
     if isinstance(block, Verdict):
         yield f"**{escape(block.headline)}.** {escape(block.text)}"
+        yield escape(block.caveats)
     elif isinstance(block, Bullets):
         yield "\n".join(f"- **{escape(start)}** {escape(rest)}" for start, rest in block.items)
     elif isinstance(block, Paragraph):
         yield escape(block.text)
-    elif isinstance(block, Table) and block.kind != "forest":
-        rule = "|" + "|".join("--:" if cell.number else ":--" for cell in block.head) + "|"
-        yield "\n".join([_row(block.head), rule, *map(_row, block.rows)])
-        yield escape(block.note)
+    elif isinstance(block, Table):
+        table = block.without_bars()
+        if table.kind != "forest" or len(table.head) > 2:  # a name and a verdict alone repeat the headline
+            rule = "|" + "|".join("--:" if cell.number else ":--" for cell in table.head) + "|"
+            yield "\n".join([_row(table.head), rule, *map(_row, table.rows)])
+            yield escape(table.note)
 
 
 def _row(cells: Sequence[Cell]) -> str:
     def write(cell: Cell) -> str:
         text = f"**{escape(cell.text)}**" if cell.strong else escape(cell.text)
-        return MARKS[cell.mark] + (f"{text} ({escape(cell.below)})" if cell.below else text)
+        return MARKS[cell.mark] + (f"{text} ({escape('; '.join(cell.below.splitlines()))})" if cell.below else text)
 
     return f"| {' | '.join(map(write, cells))} |"

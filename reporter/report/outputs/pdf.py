@@ -4,12 +4,11 @@ import logging
 import re
 import sys
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reporter.core.text import quoted
-from reporter.errors import ReporterError
+from reporter.core.text import shorten
+from reporter.errors import InputError, ReporterError
 
 INSTALL = {
     "darwin": "brew install pango",
@@ -19,17 +18,14 @@ INSTALL = {
     "alpine": "apk add pango",
     "arch": "sudo pacman -S pango",
 }
+LOST = re.compile(
+    r"^(Failed to (load|render)|Relative URI|Font-face .* cannot be loaded)"
+)  # WeasyPrint only logs these
 _messages: ContextVar[list[str] | None] = ContextVar("messages", default=None)  # of the PDF that this thread is making
 
 
 class FontWarning(UserWarning):
     """No installed font has some of a report's characters."""
-
-
-@dataclass(frozen=True)
-class Pdf:
-    data: bytes
-    warnings: list[str]
 
 
 def require_weasyprint() -> Any:
@@ -55,22 +51,22 @@ def _keep_own_message(record: logging.LogRecord) -> bool:
     return messages is None
 
 
-def render_pdf(page: str) -> Pdf:
+def render_pdf(page: str, variant: str | None) -> tuple[bytes, list[str]]:
+    """The file, and the characters that no font has."""
     weasyprint = require_weasyprint()
     logging.getLogger("weasyprint").addFilter(_keep_own_message)
     messages: list[str] = []
     token = _messages.set(messages)
     try:
         source = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
-        data: bytes = source.write_pdf(font_config=weasyprint.text.fonts.FontConfiguration())
+        fonts = weasyprint.text.fonts.FontConfiguration()
+        data: bytes = source.write_pdf(font_config=fonts, pdf_tags=True, pdf_variant=variant)
     finally:
         _messages.reset(token)
+    if lost := next((message for message in messages if LOST.search(message)), None):
+        raise InputError(
+            f"The PDF would lack an image, a font or a style sheet of yours ({shorten(lost, 160)}). "
+            "Put it whole in a `data:` URL, or remove it from `output.css` or `output.templates`."
+        )
     codes = [code for message in messages if ".notdef" in message for code in re.findall(r"U\+([0-9A-F]+)", message)]
-    if not codes:
-        return Pdf(data, [])
-    missing = dict.fromkeys(chr(int(code, 16)) for code in codes)
-    warning = (
-        f"No installed font has {quoted(missing, 5)}, so the PDF shows boxes for them. Install one, such as "
-        "fonts-noto-core or fonts-noto-cjk, and build again with --force."
-    )
-    return Pdf(data, [warning])
+    return data, [chr(int(code, 16)) for code in codes]

@@ -1,11 +1,24 @@
 """The sections that every task has, in their default order."""
 
 from reporter.report.presentation import Section
-from reporter.report.sections import appendix, changes, ranks, runs, sets, settings, slices, summary, trade_offs, trends
+from reporter.report.sections import (
+    appendix,
+    changes,
+    comparison,
+    ranks,
+    runs,
+    sets,
+    settings,
+    slices,
+    summary,
+    trade_offs,
+    trends,
+)
 
+GLOSSARY = Section("Glossary", appendix.glossary)
 BEFORE_THE_TASK = (
     Section("Summary", summary.summary),
-    Section("Comparison", summary.comparison),
+    Section("Comparison", comparison.comparison, findings=("perfect_score", "no_skill", "no_interval")),
     Section("Gates", summary.gates),
     Section("What to look at", summary.findings),
     Section("Test sets", sets.test_sets),
@@ -13,15 +26,16 @@ BEFORE_THE_TASK = (
     Section("Runs", runs.runs),
     Section("Trade-offs", trade_offs.trade_offs),
     Section("Settings", settings.settings),
-    Section("Slices", slices.slices),
+    Section("Slices", slices.slices, per_set=True),
     Section("What changed", changes.changes),
 )
 AFTER_THE_TASK = (
-    Section("Over time", trends.time),
-    Section("History", trends.history),
-    Section("All models", appendix.leaderboard),
-    Section("Worst rows", appendix.examples),
+    Section("Over time", trends.time, per_set=True, findings=("decline",)),
+    Section("History", trends.history, findings=("history_drop",)),
+    Section("All models", comparison.leaderboard),
+    Section("Worst rows", appendix.examples, per_set=True),
     Section("Models", settings.models),
-    Section("How the files were read", appendix.inputs),
+    Section("How the files were read", appendix.inputs, findings=("rows_left_out", "identical_predictions")),
+    GLOSSARY,
+    Section("Sign-off", appendix.sign_off),
 )
-GLOSSARY = Section("Glossary", appendix.glossary)

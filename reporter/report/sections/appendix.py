@@ -1,66 +1,56 @@
-"""The last pages: example rows, how the files were read, and the glossary."""
+"""The last pages: example rows, how the files were read, the glossary and lines to sign."""
 
 from collections.abc import Iterator
 
-from reporter.core.text import listing, shorten
+from reporter.core.text import listing, plain, shorten
 from reporter.report.blocks import Block, Heading, Paragraph, Table
 from reporter.report.cells import Cell, count_cell
+from reporter.report.names import shorten_apart
 from reporter.report.report import Report
-from reporter.report.sections.summary import MAX_MODELS, comparison_tables
+from reporter.results.rows import MetricInfo
 
 MAX_EXAMPLES = 50
 MAX_LISTED = 12
-DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "best at 0"}
-
-
-def leaderboard(report: Report) -> Iterator[Block]:
-    ranking = report.results.ranking
-    if len(ranking) > MAX_MODELS:
-        note = (
-            f"{len(report.results.tied_with_leader)} of them cannot be told from the leader. "
-            "The intervals are in results.json."
-        )
-        yield from comparison_tables(report, ranking, note, intervals=False)
 
 
 def examples(report: Report) -> Iterator[Block]:
-    if report.results.examples:
+    stored = report.deciding(report.results.examples)
+    if stored:
         what = report.presentation.worst_rows
         yield Paragraph(f"Each model's {what}, worst first. They often point to wrong actual values.", lead=True)
     for model in report.featured:
-        if rows := [row for row in report.deciding(report.results.examples) if row["model"] == model]:
-            yield Heading(shorten(model, 90))
+        if rows := [row for row in stored if row["model"] == model]:
+            yield Heading(report.short_name(model, 90))
             yield Table(
                 [Cell("Id"), Cell("Actual"), Cell("Predicted")],
                 [
                     [Cell(shorten(text, 80)) for text in (row["id"], row["actual"], row["predicted"])]
                     for row in rows[:MAX_EXAMPLES]
                 ],
-                f"{len(rows) - MAX_EXAMPLES} more are in results.json." * (len(rows) > MAX_EXAMPLES),
+                f"{len(rows) - MAX_EXAMPLES} more are in results.json." if len(rows) > MAX_EXAMPLES else "",
                 kind="even",
             )
 
 
 def inputs(report: Report) -> Iterator[Block]:
     results = report.results
-    listed = [
-        model for model in results.models if len(results.models) <= MAX_LISTED or model["name"] in report.featured
-    ]
+    listed = [info for info in results.models if len(results.models) <= MAX_LISTED or info["name"] in report.featured]
     rows = [[Cell(topic), Cell(text)] for topic, text in results.reading.items()]
-    rows += [[report.name(model["name"], length=60), Cell(model["reading"])] for model in listed]
-    yield Table([], rows, report.left_out([model["name"] for model in listed]).strip(), kind="facts")
-    files = results.inputs[: MAX_LISTED + 1]
+    rows += [[report.name(info["name"], length=60), Cell(info["reading"])] for info in listed]
+    yield Table([], rows, report.left_out([info["name"] for info in listed]).strip(), kind="facts")
+    files, rest = results.inputs[: MAX_LISTED + 1], results.inputs[MAX_LISTED + 1 :]
+    paths = shorten_apart([file["path"] for file in files], 120)
     yield Table(
         [Cell("File"), Cell("Rows", number=True), Cell("SHA-256")],
         [
             [
-                Cell(shorten(file["path"], 120), ", ".join(file["notes"])),
+                Cell(paths[file["path"]], ", ".join(file["notes"])),
                 count_cell(file["rows"]),
                 Cell(file["sha256"] or "in memory"),
             ]
             for file in files
         ],
-        f"The other {len(results.inputs) - len(files)} files are in results.json." * (len(results.inputs) > len(files)),
+        f"The other {len(rest):,} files are in results.json." if rest else "",
         kind="files",
     )
 
@@ -70,7 +60,7 @@ def glossary(report: Report) -> Iterator[Block]:
     results = report.results
     shown = {report.primary, *report.metrics_shown, *results.table_metrics}
     rows = [
-        [Cell(info["title"], DIRECTIONS[info["better"]]), Cell(info["meaning"], info["formula"])]
+        [Cell(info["title"], _direction(info), metric=metric), Cell(info["meaning"], info["formula"])]
         for metric, info in results.catalogue.items()
         if metric in shown or any(other.startswith(f"{metric}_") for other in shown)
     ]
@@ -80,19 +70,32 @@ def glossary(report: Report) -> Iterator[Block]:
     )
     rows.append([Cell("Interval"), Cell(interval)])
     if report.several:
-        tests = listing(
-            dict.fromkeys(row["test"] for row in results.comparisons if row["test"] and row["metric"] == report.primary)
-        )
-        text = (
-            "The p-value is how often two equally good models would differ this much by chance, adjusted for the "
-            f"number of comparisons. Below {1 - results.confidence:.4g}, the verdict is better or worse. Unclear does "
-            "not mean equal: “could detect” is the smallest true difference that would get a verdict four times in "
-            "five."
-        )
-        rows.append(
-            [Cell("Verdict and p"), Cell(text, f"Tests of {report.term(report.primary)}: {tests}" * bool(tests))]
-        )
+        rows.append([Cell("Verdict and p"), _verdicts(report)])
+    if any(results.catalogue[metric]["unit"] == "percent" for metric in shown):
+        rows.append([Cell("pp"), Cell("Percentage points: from 10% to 7% is a change of −3 pp.")])
     notes = [f"In the formulas, {terms}"] if (terms := report.presentation.terms) else []
     if results.weighted:
         notes.append("Means and counts are weighted.")
-    yield Table([], rows, " ".join(notes), kind="facts")
+    yield Table([], rows, " ".join(notes), kind="facts glossary")
+
+
+def _direction(info: MetricInfo) -> str:
+    return f"best at {plain(info.get('best', 0))}" if info["better"] == "zero" else f"{info['better']} is better"
+
+
+def _verdicts(report: Report) -> Cell:
+    results = report.results
+    tests = dict.fromkeys(row["test"] for row in results.comparisons if row["test"] and row["metric"] == report.primary)
+    text = (
+        "The p-value is how often two equally good models would differ this much by chance, adjusted for the "
+        f"number of comparisons. Below {1 - results.confidence:.4g}, the verdict is better or worse. Unclear does "
+        "not mean equal: “could detect” is the smallest true difference that would get a verdict four times in "
+        "five. Untested means that no test applies, and says nothing either way."
+    )
+    return Cell(text, f"Tests of {report.term(report.primary)}: {listing(tests)}" if tests else "")
+
+
+def sign_off(report: Report) -> Iterator[Block]:
+    if roles := report.results.look.get("sign_off"):
+        head = [Cell("Role"), Cell("Name"), Cell("Date"), Cell("Decision")]
+        yield Table(head, [[Cell(role), Cell(), Cell(), Cell()] for role in roles], kind="signatures")

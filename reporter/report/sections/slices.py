@@ -1,122 +1,185 @@
-"""The primary metric in each group of each slice."""
+"""The primary metric and the gated ones in each group of each slice."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from reporter.core.direction import badness
 from reporter.core.text import group_name, listing, shorten
 from reporter.report.blocks import Block, Heading, Paragraph, Table
 from reporter.report.cells import Cell, count_cell
-from reporter.report.report import Report
-from reporter.report.sections.summary import adjustment_note
-from reporter.results.rows import GroupInfo, SliceInfo
+from reporter.report.names import shorten_apart
+from reporter.report.report import Report, mark
+from reporter.report.sections.changes import adjustment_note
+from reporter.results import Results
+from reporter.results.rows import Comparison, Finding, GroupInfo, SliceInfo
 
 MAX_SLICES = 8
 MAX_GROUPS = 12
+MAX_METRICS = 4
+MAX_WITH_VALUES = 2  # more challengers than this leave room for their changes only
 
 
 def slices(report: Report) -> Iterator[Block]:
-    items = [item for item in report.deciding(report.results.slices) if item["kind"] in ("declared", "fold")]
-    if found := [
-        group for item in report.deciding(report.results.slices) if item["kind"] == "found" for group in item["groups"]
-    ]:
-        items.insert(0, SliceInfo(kind="found", columns=[], test_set=None, groups=found, gaps=[]))
-    if not items or report.primary == "coverage":
+    items = _shown(report.results, report.results.deciding_set)
+    tables = [
+        [_GroupTable(report, item, *measure) for measure in _measures(report, item)] for item in items[:MAX_SLICES]
+    ]
+    if not any(tables):
         return
-    models = report.few(3)
-    bars = (
-        "the change against the baseline, with the line at no change"
-        if report.several
-        else "the same, with the line at the overall value"
-    )
-    yield Paragraph(
-        f"{report.title(report.primary)} in each group, with its {report.level} interval. The bars show {bars}."
-        + " ▲ and ▼ mark differences that hold up over all groups and models tested." * report.several
-        + report.left_out(models),
-        lead=True,
-    )
-    for item in items[:MAX_SLICES]:
-        yield Heading(
-            "Found by the search" if item["kind"] == "found" else f"By {shorten(' and '.join(item['columns']), 90)}"
+    if report.several:
+        how = (
+            f"A change is the model minus {report.short_name(report.baseline)}, and the bars draw it against a line "
+            "at no change. ▲ and ▼ mark changes that hold up over all groups and models tested."
         )
-        yield _table(report, item, models)
-    groups = [group["slice"] for item in items[:MAX_SLICES] for group in _worst(report, item["groups"], models)]
-    compared = (report.results.comparison(model, report.primary, None, group) for group in groups for model in models)
-    if note := adjustment_note(report, [row for row in compared if row]):
+    else:
+        how = "The bars draw the same against a line at the overall value."
+    yield Paragraph(f"Each group with its {report.level} intervals. {how}{report.left_out(report.featured)}", lead=True)
+    for own in filter(None, tables):
+        item = own[0].item
+        title = "Found by the search" if item["kind"] == "found" else f"By {shorten(' and '.join(item['columns']), 90)}"
+        yield Heading(title, _anchor(report.results, item))
+        yield from (table.block() for table in own)
+    if note := adjustment_note(report, [row for own in tables for table in own for row in table.comparisons()]):
         yield Paragraph(note)
     if rest := items[MAX_SLICES:]:
         yield Paragraph(f"The slices by {listing(' × '.join(item['columns']) for item in rest)} are in results.json.")
 
 
-def _table(report: Report, item: SliceInfo, models: list[str]) -> Table:
-    results, metric = report.results, report.primary
-    groups = _worst(report, item["groups"], models)
-    challengers = [model for model in models if model != report.baseline]
+def _shown(results: Results, test_set: str | None) -> list[SliceInfo]:
+    """What the search found comes first, as one table."""
+    items = [item for item in results.slices if item["test_set"] == test_set]
+    shown = [item for item in items if item["kind"] in ("declared", "fold")]
+    if groups := [group for item in items if item["kind"] == "found" for group in item["groups"]]:
+        shown.insert(0, SliceInfo(kind="found", columns=[], test_set=test_set, groups=groups, gaps=[]))
+    return shown
+
+
+def _anchor(results: Results, item: SliceInfo) -> str:
+    sets = [None, *(info["name"] for info in results.test_sets)]
+    return f"slice-{sets.index(item['test_set'])}-{_shown(results, item['test_set']).index(item)}"
+
+
+def anchor_of(results: Results, finding: Finding) -> str | None:
+    """Of the table that holds a finding's group."""
+    for item in _shown(results, finding["test_set"]) if finding["slice"] else []:
+        if any(group["slice"] == finding["slice"] for group in item["groups"]):
+            return _anchor(results, item)
+    return None
+
+
+def _measures(report: Report, item: SliceInfo) -> list[tuple[str, str | None]]:
+    """Metrics, each with its class or None: the primary one, then those of gates, failing ones first."""
+    gates = sorted(report.results.gates, key=lambda gate: gate["passed"])
+    wanted = dict.fromkeys([(report.primary, None), *((gate["metric"], gate["class"]) for gate in gates)])
+    groups = [group["slice"] for group in item["groups"][:1]]
+    known = [key for key in wanted if any(report.results.metric(report.leader, *key, group) for group in groups)]
+    return [key for key in known if key[0] != "rows"][:MAX_METRICS]
+
+
+@dataclass(frozen=True)
+class _GroupTable:
+    """One metric over the groups of one slice."""
+
+    report: Report
+    item: SliceInfo
+    metric: str
+    label: str | None
+
+    @cached_property
+    def groups(self) -> list[GroupInfo]:
+        """All in their order; or, of too many, sure regressions first and then those where the leader is weakest."""
+        groups = self.item["groups"]
+        return groups if len(groups) <= MAX_GROUPS else sorted(groups, key=self._concern, reverse=True)[:MAX_GROUPS]
+
+    def _concern(self, group: GroupInfo) -> tuple[bool, bool, float]:
+        report = self.report
+        value = report.results.value(report.leader, self.metric, self.label, group["slice"])
+        weakness = -math.inf if value is None else report.badness(self.metric, value)
+        worse = any(mark(self._comparison(model, group)) == "worse" for model in report.challengers)
+        return worse, not group["small"], group["rows"] if group["small"] else weakness
+
+    def _comparison(self, model: str, group: GroupInfo) -> Comparison | None:
+        return self.report.results.comparison(model, self.metric, self.label, group["slice"])
+
+    def comparisons(self) -> list[Comparison]:
+        return [row for g in self.groups for model in self.report.challengers if (row := self._comparison(model, g))]
+
+    def block(self) -> Table:
+        report = self.report
+        columns = [self._names(), [Cell("Rows", number=True), *(count_cell(group["rows"]) for group in self.groups)]]
+        over = [Cell(span=2)]
+        for model in (report.baseline, *report.challengers):
+            own = self._columns(model)
+            columns += own
+            over.append(report.name(model, span=len(own), length=40))
+        head, *rows = zip(*columns, self._bars(), strict=True)
+        title = report.title(self.metric)
+        if self.label is not None:
+            title += f" of “{report.label(self.label)}”"
+        return Table(
+            head,
+            rows,
+            " ".join(self._notes()),
+            kind="slices",
+            over=[*over, Cell()] if report.several else (),
+            sortable=len(rows) > 2,
+            title="" if (self.metric, self.label) == (report.primary, None) else f"{title}, which has a gate",
+        )
+
+    def _names(self) -> list[Cell]:
+        if self.item["kind"] == "found":
+            names = [group_name(group["slice"]) for group in self.groups]
+        else:
+            whole = [", ".join(group["slice"].values()) for group in self.groups]
+            names = list(map(shorten_apart(whole, 64).__getitem__, whole))
+        tags = ["too small to judge" if group["small"] else "" for group in self.groups]
+        return [Cell("Group"), *map(Cell, names, tags)]
+
+    def _columns(self, model: str) -> list[list[Cell]]:
+        report = self.report
+        values = [report.value(model, self.metric, self.label, g["slice"], faint=g["small"]) for g in self.groups]
+        values = [report.heading(self.metric), *(replace(cell, mark="") for cell in values)]
+        if model == report.baseline:
+            return [values]
+        changes = [report.change_heading(self.metric)]
+        for group in self.groups:
+            cell = report.change(self._comparison(model, group))
+            changes.append(replace(cell, faint=cell.faint or group["small"]))
+        return [values, changes] if len(report.challengers) <= MAX_WITH_VALUES else [changes]
+
+    def _bars(self) -> list[Cell]:
+        report, measure = self.report, (self.metric, self.label)
+        judged = [None if group["small"] else group["slice"] for group in self.groups]
+        if report.several:
+            rows = [{m: report.difference(m, g, *measure) for m in report.challengers} if g else {} for g in judged]
+            return [Cell(), *report.bars(rows, 0)]
+        rows = [{report.leader: report.estimate(report.leader, *measure, g)} if g else {} for g in judged]
+        return [Cell("Against overall"), *report.bars(rows, report.results.value(report.leader, *measure))]
+
+    def _notes(self) -> Iterator[str]:
+        report, groups, total = self.report, self.groups, len(self.item["groups"])
+        if len(groups) < total:
+            which = "largest" if groups[0]["small"] else "worst"
+            yield f"The {len(groups)} {which} of {total:,} groups; all are in results.json."
+        if (self.metric, self.label) == (report.primary, None) and (gaps := _gaps(report, self.item)):
+            yield f"Gap between the best and the worst group: {listing(gaps)}."
+        judged = [group["slice"] for group in groups if not group["small"]]
+        rows = (report.results.metric(m, self.metric, self.label, group) for m in report.featured for group in judged)
+        if reason := next((row["reason"] for row in rows if row and row["reason"]), None):
+            yield f"{reason[0].upper()}{reason[1:]}."
+        if self.item["kind"] == "found":
+            yield "Each was confirmed on rows kept out of the search."
+            yield "Being picked, it looks somewhat worse here than it is."
+
+
+def _gaps(report: Report, item: SliceInfo) -> Sequence[str]:
+    """The first names its two groups."""
+    gaps = [gap for model in report.featured for gap in item["gaps"] if gap["model"] == model]
+    texts = [report.digits(report.primary).of_change(gap["gap"]) for gap in gaps]
     if report.several:
-        estimates = [{m: report.difference(m, g["slice"]) for m in challengers if not g["small"]} for g in groups]
-    else:
-        estimates = [
-            {m: report.estimate(m, metric, None, g["slice"]) for m in models if not g["small"]} for g in groups
-        ]
-    rows = []
-    for group, bar in zip(
-        groups, report.bars(estimates, 0 if report.several else results.value(report.leader, metric)), strict=True
-    ):
-        name = (
-            group_name(group["slice"])
-            if item["kind"] == "found"
-            else ", ".join(shorten(value, 64 // len(item["columns"])) for value in group["slice"].values())
-        )
-        values = [report.value(model, metric, None, group["slice"], faint=group["small"]) for model in models]
-        rows.append([Cell(name, "too small to judge" * group["small"]), count_cell(group["rows"]), *values, bar])
-    notes = [
-        f"The {len(groups)} {'largest' if groups[0]['small'] else 'worst'} of {len(item['groups']):,} groups; "
-        "all are in results.json."
-    ] * (len(groups) < len(item["groups"]))
-    if gaps := [gap for model in models for gap in item["gaps"] if gap["model"] == model]:
-        best, worst = (shorten(", ".join(gaps[0][end].values()), 40) for end in ("best", "worst"))
-        sizes = [
-            f"{report.digits(metric)(gap['gap'])}{f' for {shorten(model, 40)}' * report.several}"
-            for gap in gaps
-            for model in [gap["model"]]
-        ]
-        notes.append(
-            "Gap between the best and the worst group: "
-            f"{listing([f'{sizes[0]} ({best} against {worst})', *sizes[1:]])}."
-        )
-    estimates_shown = (
-        results.metric(model, metric, None, g["slice"]) for model in models for g in groups if not g["small"]
-    )
-    notes += [f"{row['reason'][0].upper()}{row['reason'][1:]}." for row in estimates_shown if row and row["reason"]][:1]
-    if item["kind"] == "found":
-        notes.append(
-            "Each was confirmed on rows kept out of the search. Being picked, it looks somewhat worse here than it is."
-        )
-
-    head = [
-        Cell("Group"),
-        Cell("Rows", number=True),
-        *(report.name(model, number=True, length=40) for model in models),
-        Cell("Change" if report.several else "Against overall"),
-    ]
-    if not report.several:
-        head[2] = report.heading(metric)
-    return Table(head, rows, " ".join(notes), kind="slices", sortable=len(rows) > 2)
-
-
-def _worst(report: Report, groups: list[GroupInfo], models: list[str]) -> list[GroupInfo]:
-    """All groups in their order; or, of too many, sure regressions first and then those where the leader is weakest."""
-    if len(groups) <= MAX_GROUPS:
-        return groups
-    results = report.results
-
-    def concern(group: GroupInfo) -> tuple[bool, bool, float]:
-        rows = (results.comparison(model, report.primary, None, group["slice"]) for model in models)
-        value = results.value(report.leader, report.primary, None, group["slice"])
-        weakness = badness(value, results.catalogue[report.primary]["better"]) if value is not None else -float("inf")
-        return (
-            any(row and row["verdict"] == "worse" for row in rows),
-            not group["small"],
-            group["rows"] if group["small"] else weakness,
-        )
-
-    return sorted(groups, key=concern, reverse=True)[:MAX_GROUPS]
+        texts = [f"{text} for {report.short_name(gap['model'], 40)}" for text, gap in zip(texts, gaps, strict=True)]
+    if gaps:
+        best, worst = (shorten(", ".join(group.values()), 40) for group in (gaps[0]["best"], gaps[0]["worst"]))
+        texts[0] += f" ({best} against {worst})"
+    return texts

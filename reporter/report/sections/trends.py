@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
+from reporter.core.text import shorten
 from reporter.report.blocks import Block, Figure
 from reporter.report.cells import Style
 from reporter.report.charts import Axis, Chart, Line, extent
 from reporter.report.report import Estimate, Report
 
 MAX_RECORDS = 60
-CHANGED = Style("changed", "#8b94a1", (2, 2))
+CHANGED = Style("guide", "#8b94a1", (2, 2))
+CHANGE_NOTE = (
+    " A dashed vertical line marks where the test set changed: values on its two sides come from different rows."
+)
 
 
 def _trend(
@@ -26,18 +30,17 @@ def _trend(
         lines.append(Line(x, values, report.style(model), lows, highs, markers=True))
     limits = extent(point for points in estimates.values() for point in points)
     marks = [Line([at - 0.5] * 2, limits, CHANGED, width=0.7) for at in breaks]
-    step = -(-len(labels) * (max(map(len, labels)) + 3) // 110)
-    ticks = [(float(at), labels[at]) for at in x[::-step]]
-    title = report.results.catalogue[report.primary]["title"]
-    margin = max(0.5, step / 2)
-    return Chart(
-        name,
-        f"{title} by {axis.lower()}",
-        Axis(axis, (-margin, len(labels) - 1 + margin), ticks),
-        Axis(title if title.isascii() and len(title) < 24 else "Value", limits),
-        marks + lines,
-        wide=True,
-    )
+    known = [
+        (label, point[0]) for label, point in zip(labels, estimates[report.leader], strict=True) if point[0] is not None
+    ]
+    title, digits = report.title(report.primary), report.digits(report.primary)
+    alt = f"{title} by {axis.lower()}."
+    if known:
+        ends = " to ".join(f"{digits(value)} at {label}" for label, value in (known[0], known[-1]))
+        alt += f" For {report.short_name(report.leader)} it goes from {ends}."
+    margin = max(0.5, len(labels) / 10)  # for the outer labels
+    across = Axis(axis, (-margin, len(labels) - 1 + margin), list(zip(x, labels, strict=True)))
+    return Chart(name, alt, across, Axis(shorten(title, 30), limits), marks + lines, wide=True)
 
 
 def time(report: Report) -> Iterator[Block]:
@@ -76,9 +79,7 @@ def history(report: Report) -> Iterator[Block]:
         else "each distinct evaluation so far"
     )
     yield Figure(
-        f"{report.title(report.primary)} in {span}, with {report.level} intervals."
-        + " A dashed vertical line marks where the test set changed: values on its two sides come from different rows."
-        * bool(breaks),
+        f"{report.title(report.primary)} in {span}, with {report.level} intervals." + (CHANGE_NOTE if breaks else ""),
         [_trend(report, "history", "Evaluation", labels, estimates, breaks)],
         report.legend(report.featured),
     )

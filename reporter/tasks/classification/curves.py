@@ -8,6 +8,7 @@ from reporter.core.ranks import Tally
 from reporter.core.sums import Rows, Sums
 from reporter.data.study import Run
 from reporter.results.rows import Series
+from reporter.tasks.classification.cuts import cut_series
 from reporter.tasks.classification.labels import negative, positive
 from reporter.tasks.classification.ranking import RECALLS
 from reporter.tasks.classification.scores import Calibration, calibration, claims, rankings
@@ -66,6 +67,7 @@ def _binary(tally: Tally, sums: Sums, scale: str, threshold: float | None) -> di
         series["cheapest"] = (
             [float(tally.edges[cheapest]), float(costs[cheapest])] if costs[cheapest] < idle else [None, idle]
         )
+    series |= cut_series(sums, tally.edges[points], threshold, series.get("cheapest", [None])[0])
     hits, alarms = hits[points], alarms[points]
     series |= {
         "at_threshold": rounded(edges[points], 6),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from reporter.core.text import count, percent
 from reporter.report import Presentation, Report, Section
-from reporter.tasks.classification import class_sections, score_sections
+from reporter.tasks.classification import class_sections, confusion_sections, ranking_sections, threshold_sections
 
 
 def _classes(report: Report) -> str:
@@ -17,11 +17,11 @@ def _classes(report: Report) -> str:
 
 SINGLE_LABEL = Presentation(
     sections=[
-        Section("What changed", class_sections.changes),
-        Section("Confusion matrices", class_sections.confusion),
-        Section("Classes", class_sections.classes),
-        Section("Ranking and calibration", score_sections.ranking),
-        Section("Scores and thresholds", score_sections.thresholds),
+        Section("What changed", class_sections.changes, per_set=True),
+        Section("Confusion matrices", confusion_sections.confusion, per_set=True, findings=("stray_labels",)),
+        Section("Classes", class_sections.classes, per_set=True, findings=("missed_class", "accuracy_flatters")),
+        Section("Ranking and calibration", ranking_sections.ranking, per_set=True, findings=("inverted_scores",)),
+        Section("Scores and thresholds", threshold_sections.thresholds, per_set=True, findings=("costly_threshold",)),
     ],
     describe=_classes,
     terms="TP: in the class and predicted as it. FP: predicted as it but not in it. "

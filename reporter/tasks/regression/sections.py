@@ -1,10 +1,10 @@
-"""Residual charts, on axes that the models share."""
+"""What regression adds to a report: residuals, on axes that the models share."""
 
+import math
 from collections.abc import Iterator
 
-from reporter.core.text import percent
+from reporter.core.text import Digits, count, percent
 from reporter.report import (
-    GUIDE,
     INK,
     Axis,
     Block,
@@ -16,142 +16,183 @@ from reporter.report import (
     Presentation,
     Report,
     Section,
+    Table,
     extent,
     guide,
     steps,
 )
-from reporter.report.charts import Limits
 from reporter.results.rows import GRID, Series
 
-
-def _limits(series: Series) -> Limits:
-    return series[0] or 0.0, series[1] or 0.0
+Fitted = dict[str, dict[str, Series]]  # each model's series
 
 
 def residuals(report: Report) -> Iterator[Block]:
-    having = report.having("band_mean")
-    if not having:
+    fitted = report.having("band_mean")
+    if not fitted:
         return
-    models = report.few(3)
-    grids = {model: item.get("grids", {}) for model, item in report.curves.items()}
-    values, errors = (_limits(having[report.leader][key]) for key in ("value_limits", "residual_limits"))
-    predicted, residual = Axis("Predicted", values), Axis("Residual", errors)
+    predicted, residual = (
+        Axis(label, (limits[0] or 0.0, limits[1] or 0.0))
+        for label, key in (("Predicted", "value_limits"), ("Residual", "residual_limits"))
+        for limits in [next(iter(fitted.values()))[key]]
+    )
+    yield _scatters(report, fitted, predicted, residual)
+    yield from _by_range(report, fitted, predicted)
+    yield _shapes(report, fitted, predicted, residual)
+
+
+def _scatters(report: Report, fitted: Fitted, predicted: Axis, residual: Axis) -> Figure:
+    grids = {model: report.curves[model].get("grids", {}) for model in fitted}
 
     def density(model: str, key: str) -> Density:
         x, y, counts = grids[model][key]
-        return Density(
-            x, y, counts, GRID, max(max(grids[m][key][2], default=1) for m in models), report.style(model).colour
-        )
+        most = max(max(own[key][2], default=1) for own in grids.values())
+        return Density(x, y, counts, GRID, most, report.style(model).colour)
 
-    def outside(*charts: int) -> str:
-        share = max(having[model]["outside"][chart] or 0 for model in models for chart in charts)
-        return f" Outliers, up to {percent(max(share, 0.001))} of a model's rows, lie beyond the axes." * (share > 0)
-
-    fits, spreads = [], []
-    for model in models:
+    charts, values = [], predicted.limits
+    for model, series in fitted.items():
         title = report.name(model, length=60) if report.several else None
-        diagonal, bands = [guide(values, values)], [guide(values, [0, 0]), *_bands(having[model])]
-        actual = Axis("Actual", values)
-        fits.append(
-            Chart("fit", "Actual against predicted values", predicted, actual, diagonal, density(model, "fit"), title)
-        )
-        spreads.append(
-            Chart(
-                "residuals",
-                "Residuals against predicted values",
-                predicted,
-                residual,
-                bands,
-                density(model, "residual"),
-                title,
-            )
-        )
-    fit = "Actual against predicted values, for all rows; darker cells hold more. A perfect model lies on the diagonal."
-    spread = (
-        "A residual is actual minus predicted, so above 0 the model predicts too low. The dark line is their mean and "
-        "the thin lines are one standard deviation from it. A slope or bend is bias, and a funnel is uneven error."
+        fit = f"Actual against predicted values. {report.in_words('r2', [model])} At 1, all would lie on the diagonal."
+        spread = f"Residuals against predicted values. {_largest_bias(series)}"
+        lines = [guide(values, [0, 0]), *_bands(series)]
+        charts += [
+            Chart("fit", fit, predicted, Axis("Actual", values), [guide(values, values)], density(model, "fit"), title),
+            Chart("residuals", spread, predicted, residual, lines, density(model, "residual"), title),
+        ]
+    caption = (
+        "All rows, where darker cells hold more. A perfect model lies on the diagonal. A residual is actual minus "
+        "predicted, so above 0 the model predicts too low. The dark line is their mean and the thin lines are one "
+        "standard deviation from it. A slope or bend is bias, and a funnel is uneven error."
     )
-    if report.several:
-        yield Figure(fit + outside(0) + report.left_out(models), fits)
-        yield Figure(spread + outside(1), spreads)
-    else:
-        yield Figure(f"{fit} {spread}{outside(0, 1)}", fits + spreads)
-    yield _shapes(report, having, predicted, residual)
+    if outside := max(share or 0 for series in fitted.values() for share in series["outside"]):
+        caption += f" Outliers, up to {percent(max(outside, 0.001))} of a model's rows, lie beyond the axes."
+    return Figure(caption + report.left_out(report.featured), charts)
+
+
+def _largest_bias(series: dict[str, Series]) -> str:
+    bands = [
+        (mean, at) for mean, at in zip(series["band_mean"], series["band_centre"], strict=True) if mean is not None
+    ]
+    if not bands:
+        return "There are too few rows for their mean."
+    mean, at = max(bands, key=lambda band: abs(band[0]))
+    size, place = Digits.fitting([mean])(mean, sign=True), Digits.fitting([at])(at)
+    return f"Their mean is furthest from 0, at {size}, for predictions near {place}."
 
 
 def _bands(series: dict[str, Series]) -> list[Line]:
     x, pairs = series["band_centre"], list(zip(series["band_mean"], series["band_sd"], strict=True))
-    edges = [[None if mean is None or sd is None else mean + side * sd for mean, sd in pairs] for side in (-1, 1)]
-    return [*(Line(x, edge, INK, width=0.5) for edge in edges), Line(x, series["band_mean"], INK)]
-
-
-def _shapes(report: Report, having: dict[str, dict[str, Series]], predicted: Axis, residual: Axis) -> Figure:
-    low, high = residual.limits
-    leader = having[report.leader]
-    bins = len(leader["histogram"])
-    histograms = [
-        steps(
-            [low + (high - low) * k / bins for k in range(bins + 1)],
-            s["histogram"],
-            report.style(m),
-            filled=not report.several,
+    edges = [
+        Line(
+            x,
+            [None if mean is None or sd is None else mean + side * sd for mean, sd in pairs],
+            INK,
+            width=0.5,
+            label=label,
         )
-        for m, s in reversed(having.items())
+        for side, label in ((-1, "mean − 1 sd"), (1, "mean + 1 sd"))
     ]
-    normal, quantiles = leader["normal_quantiles"], leader["residual_quantiles"]
-    ends = extent([normal])
-    inner = [
-        (z, q) for z, q in zip(normal, quantiles, strict=True) if z is not None and q is not None and abs(z) <= 0.7
+    return [*edges, Line(x, series["band_mean"], INK, label="mean")]
+
+
+def _by_range(report: Report, fitted: Fitted, predicted: Axis) -> Iterator[Table]:
+    low, high = predicted.limits
+    bands = len(next(iter(fitted.values()))["band_mean"])
+    step = (high - low) / bands
+    edge = Digits(math.floor(math.log10(step)) - 1)
+    digits = Digits.fitting([max((sd or 0 for series in fitted.values() for sd in series["band_sd"]), default=0)])
+
+    def cells(series: dict[str, Series], band: int) -> list[Cell]:
+        mean, sd = series["band_mean"][band], series["band_sd"][band]
+        if mean is None:
+            return [Cell("–", number=True, faint=True)] * 2
+        return [Cell(digits(mean, sign=True), number=True), Cell(digits(sd), number=True)]
+
+    rows = [
+        [
+            Cell(edge.span(low + band * step, low + (band + 1) * step)),
+            *(c for s in fitted.values() for c in cells(s, band)),
+        ]
+        for band in range(bands)
+        if any(series["band_mean"][band] is not None for series in fitted.values())
     ]
-    reference = []
-    if len(inner) > 1:
-        (z0, q0), (z1, q1) = inner[0], inner[-1]
-        reference = [Line(ends, [q0 + (z - z0) * (q1 - q0) / (z1 - z0) for z in ends], GUIDE, width=0.7)]
-    charts = [
-        Chart(
-            "residual-distribution",
-            "The distribution of residuals",
-            residual,
-            Axis("Share of rows", (0, extent([[0], *(line.y for line in histograms)])[1])),
-            histograms,
-            title=Cell("Distribution"),
-        ),
-        Chart(
-            "qq",
-            "Residual quantiles against normal quantiles",
-            Axis("Normal quantile", ends),
-            residual,
-            reference + report.lines("normal_quantiles", "residual_quantiles"),
-            title=Cell("Q-Q"),
-        ),
-    ]
+    if rows:
+        yield Table(
+            [Cell("Predicted"), *[Cell("Mean", number=True), Cell("sd", number=True)] * len(fitted)],
+            rows,
+            "The mean and standard deviation of the residuals, by each model's own prediction, from five rows on.",
+            kind="dense ranges",
+            over=[Cell(), *(report.name(model, span=2, length=40) for model in fitted)] if report.several else (),
+            title="Residuals by range",
+        )
+
+
+def _shapes(report: Report, fitted: Fitted, predicted: Axis, residual: Axis) -> Figure:
+    charts = [_histograms(report, fitted, residual), _quantiles(report, fitted, residual)]
     caption = (
         "A narrow distribution around 0 is best. "
         "A Q-Q curve that is steeper at its ends has more large errors than a bell curve would."
     )
-    changes = [
-        Line(s["band_centre"], s["change"], report.style(m), s["change_low"], s["change_high"], markers=True)
-        for m, s in reversed(report.having("change").items())
+    change = _change(report, predicted)
+    if change is None:
+        return Figure(caption, charts, report.legend(fitted))
+    caption += " Where the change is below 0, a model's errors are smaller than the baseline's."
+    return Figure(caption, [*charts, change], report.legend(fitted), ["mae"])
+
+
+def _histograms(report: Report, fitted: Fitted, residual: Axis) -> Chart:
+    low, high = residual.limits
+    bins = len(next(iter(fitted.values()))["histogram"])
+    edges = [low + (high - low) * k / bins for k in range(bins + 1)]
+    lines = [
+        steps(edges, series["histogram"], report.style(model), filled=not report.several)
+        for model, series in reversed(fitted.items())
     ]
-    if any(value is not None for line in changes for value in line.y):
-        limits = extent([[0], *(values for line in changes for values in (line.y, line.low, line.high))])
-        axis = Axis("Models' mean prediction", predicted.limits)
-        charts.append(
-            Chart(
-                "change-in-mae",
-                "The change in MAE along the predictions",
-                axis,
-                Axis(f"Change in {report.title('mae')}", limits),
-                [guide(axis.limits, [0, 0]), *changes],
-                title=Cell("Against the baseline"),
-            )
-        )
-        caption += " Where the change is below 0, a model's errors are smaller than the baseline's."
-    return Figure(caption, charts, report.legend(having), ["mae"] if len(charts) > 2 else [])
+    shares = Axis("Share of rows", (0, extent([[0], *(line.y for line in lines)])[1]))
+    alt = f"The distribution of residuals. {report.in_words('mae', fitted)}"
+    return Chart("residual-distribution", alt, residual, shares, lines, title=Cell("Distribution"))
+
+
+def _quantiles(report: Report, fitted: Fitted, residual: Axis) -> Chart:
+    model, series = next(iter(fitted.items()))
+    pairs = zip(series["normal_quantiles"], series["residual_quantiles"], strict=True)
+    known = [(z, q) for z, q in pairs if z is not None and q is not None]
+    ends, lines = extent([series["normal_quantiles"]]), report.lines("normal_quantiles", "residual_quantiles")
+    alt = "Residual quantiles against normal quantiles."
+    if len(inner := [(z, q) for z, q in known if abs(z) <= 0.7]) > 1:
+        (z0, q0), (z1, q1) = inner[0], inner[-1]
+        slope = (q1 - q0) / (z1 - z0)
+        lines.insert(0, guide(ends, [q0 + (z - z0) * slope for z in ends]))
+        heavy = known[-1][1] - known[0][1] > 1.5 * slope * (known[-1][0] - known[0][0])
+        much = "much" if heavy else "not much"
+        alt += f" The tails of {report.short_name(model)} are {much} heavier than a bell curve's."
+    return Chart("qq", alt, Axis("Normal quantile", ends), residual, lines, title=Cell("Q-Q"))
+
+
+def _change(report: Report, predicted: Axis) -> Chart | None:
+    compared = report.having("change")
+    lines = [
+        Line(s["band_centre"], s["change"], report.style(model), s["change_low"], s["change_high"], markers=True)
+        for model, s in reversed(compared.items())
+    ]
+    if all(value is None for line in lines for value in line.y):
+        return None
+    model, series = next(iter(compared.items()))
+    known = [value for value in series["change"] if value is not None]
+    return Chart(
+        "change-in-mae",
+        f"The change in MAE along the predictions. {report.short_name(model)} has smaller errors than the baseline "
+        f"in {sum(value < 0 for value in known)} of {count(len(known), 'range')}.",
+        Axis("Models' mean prediction", predicted.limits),
+        Axis("Change in MAE", extent([[0], *(values for line in lines for values in (line.y, line.low, line.high))])),
+        [guide(predicted.limits, [0, 0]), *lines],
+        title=Cell("Against the baseline"),
+        wide=True,
+        height=150,
+    )
 
 
 PRESENTATION = Presentation(
-    sections=[Section("Residuals", residuals)],
+    sections=[Section("Residuals", residuals, per_set=True, findings=("biased_residuals",))],
     describe=lambda report: "regression",
     terms="residual = actual − predicted.",
 )
