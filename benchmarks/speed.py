@@ -24,8 +24,10 @@ from reporter.config.project import read_project
 from reporter.core.parts import Engine
 from reporter.data.formats.opening import open_bytes
 from reporter.data.formats.reader import Request
-from reporter.data.load import load
-from reporter.data.read import read_sources
+from reporter.data.shelf import fill_shelf
+from reporter.tasks.load import load_study
+from reporter.tasks.registry import TASKS as KNOWN_TASKS
+from reporter.tasks.registry import vocabulary
 
 COMMAND = [sys.executable, "-m", "reporter"]
 TASKS = {"binary": WORLDS["30% positive"], "regression": WORLDS["normal errors"], "multiclass": Multiclass((0.1,) * 10)}
@@ -131,26 +133,27 @@ def formats():
     def measure(name, rows, kind, writing, both):
         getattr(frames[rows][: 100_000 if kind == "excel" else None], f"to_{kind}")(name, **writing, **both)
         Path("r.yaml").write_text(f"models: [{name}]\nslices: [segment]\nmissing: drop")
-        project = read_project(Path("r.yaml"))
-        (source,), _ = read_sources(project, Engine())
+        project = read_project(Path("r.yaml"), vocabulary())
+        (own,) = fill_shelf(project, Engine(), lambda header: KNOWN_TASKS["binary"].reading)[0].tables
+        source, wanted = own.source, (own.layout.needed, own.layout.numeric, own.layout.claim.values)
         file = source.files[0]
 
         def read():
             reader = open_bytes(file.read(), file.plain_name.suffix, Request(name, source.options, source.is_known))
-            return reader.read(source.needed, source.numeric, source.values)
+            return reader.read(*wanted)
 
         def read_and_hash():
             reader, digest = source.open(0)
-            return reader.read(source.needed, source.numeric, source.values), digest.result()
+            return reader.read(*wanted), digest()
 
-        seconds, *own = timed(
+        seconds, *stages = timed(
             lambda: getattr(pd, f"read_{kind}")(name, **both),
             read,
             read_and_hash,
-            lambda: load(project, Engine()),
+            lambda: next(load_study(project, Engine()).test_sets[0].samples()),
             runs=3 if kind in ("json", "excel") else 11,
         )
-        return name, f"{seconds:.3f}", *(ours / seconds for ours in own)
+        return name, f"{seconds:.3f}", *(ours / seconds for ours in stages)
 
     table(["File", "pandas, s", "Reader", "With SHA-256", "With all checks"], (measure(*case) for case in cases))
 

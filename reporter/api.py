@@ -23,7 +23,7 @@ from reporter.report.outputs.formats import DEFAULT_FORMATS, FILES, Rendered, pa
 from reporter.report.outputs.pdf import FontWarning
 from reporter.results.stored import read_results
 from reporter.tasks.custom import Loss
-from reporter.tasks.registry import metric
+from reporter.tasks.registry import metric, vocabulary
 
 __all__ = ["Loss", "Results", "build", "evaluate", "load", "metric", "section"]
 PathLike = str | os.PathLike[str]
@@ -105,7 +105,7 @@ def build(
     """
     config, folder = Path(path), None if out is None else Path(out)
     with failure_shown(config, folder, settings):
-        project = read_project(config, settings, [loss.name for loss in losses])
+        project = read_project(config, vocabulary(loss.name for loss in losses), settings)
         request = job.Job.of(project, config, folder, formats, [loss.metric() for loss in losses])
         built = request.run(force or "json" not in request.formats)
     refresh_indexes([built])
@@ -133,7 +133,7 @@ def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Resu
     if config.get("truth") is not None:
         config["truth"] = _entry(config["truth"], "truth", "actual", frames)
     document = Document("evaluate()", _as_typed({"models": entries, **config}))
-    project = make_project(document, Path.cwd(), frames=frames, extra_metrics=[loss.name for loss in losses])
+    project = make_project(document, Path.cwd(), vocabulary(loss.name for loss in losses), frames=frames)
     return Results(**job.evaluate(project, [loss.metric() for loss in losses]).values_by_field())._made_from(project)
 
 

@@ -65,8 +65,9 @@ def build(args: argparse.Namespace) -> int:
     if len(args.configs) > 1 or args.configs[0].is_dir():
         return _build_many(args)
     from reporter.config.project import read_project
+    from reporter.tasks.registry import vocabulary
 
-    return _build_one(lambda: read_project(args.configs[0], args.set), args.configs[0], args)
+    return _build_one(lambda: read_project(args.configs[0], vocabulary(), args.set), args.configs[0], args)
 
 
 def compare(args: argparse.Namespace) -> int:
@@ -93,9 +94,10 @@ def check(args: argparse.Namespace) -> int:
     from reporter.config.project import read_project
     from reporter.jobs.batch import find_configs
     from reporter.jobs.job import evaluate
+    from reporter.tasks.registry import vocabulary
 
     def check_one(config: Path) -> int:
-        terminal.show_reading(config, evaluate(read_project(config, args.set), progress=Progress()))
+        terminal.show_reading(config, evaluate(read_project(config, vocabulary(), args.set), progress=Progress()))
         return 0
 
     return max(_guarded(partial(check_one, config), args.debug) for config in find_configs(args.configs))

@@ -56,9 +56,9 @@ def sections():
 def columns():
     rows = [[role, code(names)] for role, names in conventions.NAMES.items()]
     rows.append(["probabilities", code(f"{prefix}{{class}}" for prefix in conventions.PROBABILITY_PREFIXES)])
-    rows.append(
-        ["probabilities, where the labels match", code(f"{prefix}{{class}}" for prefix in conventions.LOOSE_PREFIXES)]
-    )
+    rows.append(["probabilities, where the labels match", code(conventions.LOOSE_PATTERNS)])
+    for role, tiers in conventions.FORMS.items():
+        rows.append([f"{role}, failing the names above", "; then ".join(map(code, tiers))])
     rows += [[f"multilabel {role}", code(patterns)] for role, patterns in conventions.LABEL_PATTERNS.items()]
     return table(["Role", "Names"], rows)
 

@@ -81,7 +81,7 @@ def _evaluate_sets(project: Project, study: Study, custom: Sequence[Metric], pro
         done[test_set.name] = each[0]
         if len(each) > 1:
             shown = sum(own.rows for own in each) / len(each) / training_rows if training_rows else None
-            ratio = share / (1 - share) if (share := getattr(config, "test_share", None)) else shown
+            ratio = share / (1 - share) if (share := config.test_share) else shown
             done[test_set.name] = over_splits(each, ratio, study.baseline, config.confidence)
     return {own.name: done[own.name] for own in study.test_sets}
 

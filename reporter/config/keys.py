@@ -20,10 +20,12 @@ from pydantic import (
 from reporter.core.text import did_you_mean, fold, tidy
 
 MAX_MODELS = 200
+MAX_RUNS = 1_000
+MAX_TEST_SETS = 2_000
+MAX_FILES = 500_000
 MAX_CLASSES = 2_000
 MAX_GROUPS = 2_000
 
-Task = Literal["regression", "binary", "multiclass", "multilabel"]
 Format = Literal["html", "pdf", "json", "md", "csv", "junit"]
 Scale = Literal["probability", "logit", "rank"]
 Direction = Literal["lower", "higher"]
@@ -77,7 +79,10 @@ def _slice(value: Any) -> Any:
 
 Text = Annotated[str, AfterValidator(tidy), WithJsonSchema({"type": ["string", "number", "boolean"]})]
 Names = Annotated[list[Text], _or_text(lambda name: [name], Text | list[Text])]
-MetricId = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
+NoColumn = Annotated[list[Text], Field(max_length=0)]
+# `[]`, which turns the role's guess off, becomes the empty name.
+Column = Annotated[Text, BeforeValidator(lambda v: "" if v == [] else v, json_schema_input_type=Text | NoColumn)]
+Keyword = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Formats = Annotated[
     list[Annotated[Format, _choice(Format)]], _or_text(lambda text: text.split(","), Format | list[Format])
@@ -112,16 +117,19 @@ class Keys(BaseModel):
 
 class Columns(Keys):
     id: Names | None = Field(None, description="The column or columns that name a row. `[]` joins by row order.")
-    actual: Text | None = Field(None, description="The actual values. Multilabel: a pattern with `{class}`.")
-    predicted: Text | None = Field(None, description="The predicted values or labels. Multilabel: a pattern.")
-    score: Text | None = Field(None, description="Binary: the score of the positive class.")
-    probabilities: Text | dict[str, Text] | None = Field(
+    actual: Column | None = Field(None, description="The actual values. Multilabel: a pattern with `{class}`.")
+    predicted: Column | None = Field(None, description="The predicted values or labels. Multilabel: a pattern.")
+    score: Column | None = Field(None, description="Binary: the score of the positive class.")
+    probabilities: Column | dict[str, Text] | None = Field(
         None, description='A pattern such as `"p_{class}"`, a mapping from class to column, or a column of vectors.'
     )
-    weight: Text | None = Field(None, description="Each row's weight, 0 or more.")
+    weight: Column | None = Field(None, description="Each row's weight, 0 or more.")
     cluster: Names | None = Field(None, description="What rows that are not independent share, such as a patient.")
     fold: Names | None = Field(None, description="The cross-validation fold; with repeats, `[repeat, fold]`.")
-    time: Text | None = Field(None, description="A date, a time or a number that orders the rows.")
+    time: Column | None = Field(None, description="A date, a time or a number that orders the rows.")
+    model: Column | None = Field(None, description="In a long file, the model that a row is from.")
+    run: Column | None = Field(None, description="In a long file, the run, usually a seed.")
+    test_set: Column | None = Field(None, description="In a long file, the test set.")
 
 
 class Read(Keys):
@@ -138,6 +146,11 @@ class File(Keys):
     path: str = Field(description="A file, a folder of parts or a URL. `${NAME}` takes an environment variable.")
     columns: Columns = Field(Columns(), description="Overrides single roles for this file.")
     read: Read = Field(Read(), description="Overrides single reading options for this file.")
+    where: dict[str, Names] = Field({}, description="Keeps this file's rows that have these values.")
+
+
+class Truth(File):
+    only_predicted: bool = Field(False, description="Ids that no model has are not missing, but left out.")
 
 
 class Threshold(Keys):
@@ -161,7 +174,8 @@ class Model(File):
         "probability", description="`probability`, `logit`, or `rank` for any number where higher means positive."
     )
     notes: Text = Field("", description="Markdown.")
-    metadata: dict[str, Any] = Field({}, description="Settings. The report lists those that differ between models.")
+    metadata: dict[str, Any] | str = Field({}, description="Settings, or a JSON or YAML file that holds them.")
+    relabel: dict[str, Text] = Field({}, description="Recodes this file's labels, as in `{0: cat, 1: dog}`.")
 
     @model_validator(mode="after")
     def _reachable(self) -> Self:
@@ -195,7 +209,7 @@ class Costs(Keys):
 
 
 class Gate(Keys):
-    metric: MetricId = Field(description="A metric's id.")
+    metric: Keyword = Field(description="A metric's id.")
     min: float | None = Field(None, description="The lowest value that passes.")
     max: float | None = Field(None, description="The highest value that passes.")
     max_regression: float | None = Field(None, ge=0, description="How much worse than the baseline still passes.")
@@ -255,14 +269,19 @@ class Config(Keys):
     title: Text = Field("Model comparison", max_length=300, description="The report's title.")
     description: Text = Field("", description="What was tried, in Markdown.")
     metadata: dict[str, Any] = Field({}, description="Facts for the first page, such as the owner.")
-    task: Annotated[Task, _choice(Task)] | None = Field(
+    task: Keyword | None = Field(
         None, description="`regression`, `binary`, `multiclass` or `multilabel`. Default: inferred."
     )
-    truth: Annotated[File, _file(File)] | None = Field(
+    truth: Annotated[Truth, _file(Truth)] | None = Field(
         None, description="A file of actual values. Without it, each model's file holds them."
     )
     columns: Columns = Field(Columns(), description="Which column has which role, in every file.")
     read: Read = Field(Read(), description="How every file is read. Rarely needed.")
+    where: dict[str, Names] = Field({}, description="Keeps the rows with these values, in files with the column.")
+    ignore: Names = Field([], description='Actual values that mean "not labelled", such as -100.')
+    test_sets: Names = Field([], description="The test sets to keep, in order. Default: all.")
+    decide_on: Text | None = Field(None, description="The test set that gives the verdict, or `all`.")
+    test_share: Share | None = Field(None, description="With random splits, the share of the rows that is tested.")
     positive: Text | None = Field(None, description="Binary: the class to find. Default: 1, true or yes.")
     classes: Annotated[
         dict[str, Text] | None, BeforeValidator(_classes, json_schema_input_type=list[Text] | dict[str, Text] | None)
@@ -271,16 +290,16 @@ class Config(Keys):
         "refuse", description="`drop` leaves incomplete rows out for every model."
     )
     baseline: Text | None = Field(None, description="The model that the others are tested against. Default: the first.")
-    primary_metric: MetricId | None = Field(
+    primary_metric: Keyword | None = Field(
         None, description="Ranks the models. Default: `rmse`; `roc_auc` with scores, else `f1`; `f1_macro`."
     )
-    metrics: Annotated[list[MetricId], _or_text(lambda name: [name], str | list[str])] = Field(
+    metrics: Annotated[list[Keyword], _or_text(lambda name: [name], str | list[str])] = Field(
         [], description="The comparison table's columns. results.json holds all that apply."
     )
     slices: Annotated[list[Slice], _or_text(lambda name: [name], Text | list[Slice])] = Field(
         [], max_length=100, description="Columns, crossings (`[region, plan]`), numeric bins, and `auto` to search."
     )
-    measures: dict[MetricId, Annotated[Direction, _choice(Direction)]] = Field(
+    measures: dict[Keyword, Annotated[Direction, _choice(Direction)]] = Field(
         {}, description="Keys of the models' metadata that act as metrics, each `lower` or `higher`."
     )
     costs: Costs | None = Field(None, description="Binary: adds the `cost` metric and its chart.")

@@ -1,28 +1,93 @@
 """Paths that stand for several files, and the names that those give their models."""
 
 import glob
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
+from reporter.config.keys import MAX_FILES
 from reporter.config.locations import Location, is_url, locate
 from reporter.core.text import natural, tidy
 from reporter.errors import InputError
 
+DIMENSIONS = ("model", "run", "test_set")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+TOKEN = re.compile(r"(\{\w+\}|\*\*/|\*+|\?|\[!?+.[^\]]*\])")
+WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "**": ".*", "?": "[^/]"}
 
-def matches(path: str, folder: Path) -> list[Location] | None:
-    """What a pattern matches, in order; None where the path is no pattern."""
-    if path.startswith("http") and is_url(path):
-        return None
-    if not glob.has_magic(path) or (not is_url(path) and (folder / path).exists()):
-        return None
+
+@dataclass(frozen=True)
+class Match:
+    """A file that a path stands for. `values` are those of the placeholders."""
+
+    location: Location
+    family: Location  # the path without its run and test set, which the files of one model share
+    values: Mapping[str, str] = field(default_factory=dict)
+
+
+def is_pattern(path: str, folder: Path) -> bool:
     if is_url(path):
-        pattern = locate(path, folder)
-        with pattern.reaching():
-            found = [f"{path.split('://')[0]}://{match}" for match in pattern.file_system().glob(path)]
+        return not path.startswith("http") and bool(TOKEN.search(path))
+    return bool(TOKEN.search(path)) and not (folder / path).exists()
+
+
+def matches(path: str, folder: Path) -> list[Match]:
+    """What a path stands for, in natural order."""
+    if not is_pattern(path, folder):
+        return [Match(locate(path, folder), locate(path, folder))]
+    for name in PLACEHOLDER.findall(path):
+        if name not in DIMENSIONS:
+            raise InputError(f"{{{name}}} is no placeholder. Use {{model}}, {{run}} or {{test_set}}.")
+    path = path if is_url(path) else Path(path).as_posix()
+    form = _as_regex(path)
+    listed = sorted(_listed(PLACEHOLDER.sub("?*", path), folder), key=natural)
+    if not PLACEHOLDER.search(path):
+        found = [Match(where, where) for where in (locate(file, folder) for file in listed)]
     else:
-        found = [m for m in glob.glob(path, root_dir=folder, recursive=True) if not Path(m).name.startswith("~$")]
+        found = [_match(fit, folder) for fit in map(form.fullmatch, listed) if fit]
     if not found:
         raise InputError(f"no file matches '{locate(path, folder).name}'. A path in a config is relative to that file.")
-    return [locate(match, folder) for match in sorted(found, key=natural)]
+    return found
+
+
+def _listed(pattern: str, folder: Path) -> list[str]:
+    if is_url(pattern):
+        where = locate(pattern, folder)
+        with where.reaching():
+            paths = [f"{pattern.split('://')[0]}://{path}" for path in where.file_system().glob(pattern)]
+    else:
+        local = islice(glob.iglob(pattern, root_dir=folder, recursive=True), MAX_FILES + 1)
+        paths = [path.replace(os.sep, "/") for path in local if not os.path.basename(path).startswith("~$")]
+    if len(paths) > MAX_FILES:
+        raise InputError(f"the limit is {MAX_FILES:,} files in a report. Narrow the pattern.")
+    return paths
+
+
+def _as_regex(path: str) -> re.Pattern[str]:
+    """A placeholder that occurs twice has the same value both times."""
+    pieces: list[str] = []
+    for index, piece in enumerate(TOKEN.split(path)):
+        if index % 2 == 0:
+            pieces.append(re.escape(piece))
+        elif piece.startswith("{"):
+            group = f"(?P<{piece[1:-1]}>[^/]+)"
+            pieces.append(f"(?P={piece[1:-1]})" if group in pieces else group)
+        else:
+            pieces.append("[^/]" if piece.startswith("[") else WILDCARDS.get(piece, "[^/]*"))
+    return re.compile("".join(pieces))
+
+
+def _match(fit: re.Match[str], folder: Path) -> Match:
+    where, family = locate(fit.string, folder), fit.string
+    for start, end in sorted((fit.span(name) for name in fit.groupdict() if name != "model"), reverse=True):
+        family = f"{family[:start]}\0{family[end:]}"
+    family = re.sub(r"(?i)[-_.]?((?<![a-z])(seed|run)[-_=]?)?\0[-_]?", "", family)
+    steps = [step for step in family.split("/") if not step.startswith(".")]
+    values = {name: tidy(value) for name, value in fit.groupdict().items()}
+    return Match(where, locate("/".join(steps).rstrip("/") or "model", folder), values)
 
 
 def distinct_names(locations: list[Location]) -> list[str]:

@@ -2,9 +2,9 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,16 +12,14 @@ from pydantic import ValidationError
 
 from reporter.config import yaml_text
 from reporter.config.encoding import decode
-from reporter.config.folders import parts_of
-from reporter.config.keys import MAX_MODELS, Config, File, Keys, Model
-from reporter.config.locations import Location, expand, is_url, locate
-from reporter.config.patterns import distinct_names, matches
+from reporter.config.inputs import Input, find_inputs, names_models, of_test_sets, refuse_crowded, with_names
+from reporter.config.keys import MAX_FILES, Config, Keys
+from reporter.config.locations import Location, expand, is_url
 from reporter.config.yaml_text import Document, Place
 from reporter.core.text import did_you_mean, quote
 from reporter.errors import InputError
-from reporter.report import section_titles
-from reporter.tasks.registry import TASKS, catalogue
 
+Mistakes = Iterator[tuple[Place, str]]
 OTHER_NAMES = {"pr_auc": "average_precision", "auprc": "average_precision", "auc": "roc_auc", "sensitivity": "recall"}
 EXPECTED = {
     "model_type": "expected keys and values, as in {key: value}",
@@ -34,45 +32,45 @@ EXPECTED = {
 
 
 @dataclass(frozen=True)
-class Input:
-    """A prediction file or the truth file."""
+class Vocabulary:
+    """The names that are known before any file is read."""
 
-    name: str
-    settings: Model
-    location: Location
-    parts: list[Location]
+    tasks: Sequence[str]
+    metrics: Sequence[str]
+    shares: Collection[str]  # the metrics that are at most 1
+    sections: Sequence[str]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Project:
     config: Config
     document: Document
     folder: Path
-    models: list[Input] = field(default_factory=list)
-    truth: Input | None = None
-    paths: dict[str, Path] = field(default_factory=dict)  # history, dir, logo, css and templates, where set
+    models: Sequence[Input]  # one for each file, so a model with runs or test sets may have several
+    truths: Sequence[Input]
+    paths: Mapping[str, Path]  # history, dir, logo, css and templates, where set
+    flags: Collection[str] = ()  # without a config file, the keys that a flag sets, such as columns.actual
 
     @property
     def inputs(self) -> list[Input]:
-        return [self.truth, *self.models] if self.truth else self.models
+        """Every file and folder of data or metadata."""
+        entries = {item.entry: item for item in self.models}.values()
+        metadata = [replace(item, location=m.location, parts=[m.location]) for item in entries for m in item.metadata]
+        return [*self.truths, *self.models, *metadata]
 
     @property
     def local_files(self) -> list[Path]:
         """The files and folders that a build reads, and so must not write."""
         places = (where for item in self.inputs for where in (item.location, *item.parts))
-        data = [Path(where.address) for where in places if not where.remote and where.frame is None]
+        data = [Path(where.address) for where in dict.fromkeys(places) if not where.remote and where.frame is None]
         templates = list(self.paths["templates"].glob("*.html")) if "templates" in self.paths else []
         return [*data, *templates, *(self.paths[key] for key in ("logo", "css") if key in self.paths)]
-
-    @property
-    def baseline(self) -> int:
-        return [model.name for model in self.models].index(self.config.baseline or self.models[0].name)
 
     def error(self, place: Place, message: str) -> InputError:
         return InputError(f"{self.document.at(place)}: {message}")
 
 
-def read_project(path: Path, settings: Sequence[str] = (), extra_metrics: Iterable[str] = ()) -> Project:
+def read_project(path: Path, known: Vocabulary, settings: Sequence[str] = ()) -> Project:
     """Read a config file. `settings` are overrides such as `output.page_size=Letter`."""
     location = Location(str(path), str(path))
     if location.size() > yaml_text.MAX_BYTES:
@@ -83,27 +81,39 @@ def read_project(path: Path, settings: Sequence[str] = (), extra_metrics: Iterab
             f"{path}: a config holds keys and values, at least `models: [predictions.csv]`. "
             "To report on prediction files with no config, use `reporter compare`."
         )
-    return make_project(document, Path(os.path.abspath(path)).parent, settings, extra_metrics=extra_metrics)
+    return make_project(document, Path(os.path.abspath(path)).parent, known, settings)
 
 
 def make_project(
     document: Document,
     folder: Path,
+    known: Vocabulary,
     settings: Sequence[str] = (),
     frames: Mapping[str, Any] | None = None,
-    extra_metrics: Iterable[str] = (),
+    flags: Collection[str] = (),
 ) -> Project:
     """`frames` maps the paths that stand for in-memory tables to those tables."""
     for setting in settings:
         _override(document, setting)
     config = _validate(document)
-    project = Project(config, document, folder)
-    if not any(mistake.startswith(document.at(("models",)) + ":") for mistake in document.mistakes):
-        _resolve(project, frames or {})
-    for place, message in _contradictions(project, [*catalogue(), *extra_metrics, *config.measures]):
-        document.mistakes.append(str(project.error(place, message)))
+    truths, models = _inputs(config, document, folder, frames or {})
+    project = Project(config, document, folder, models, truths, _paths(config, document, folder), flags)
+    _note(project, _contradictions(project, known))
+    if document.mistakes:  # only the files can show that these are mistakes, but they very likely are
+        _note(project, _unknown_metrics(config, known))
+        _note(project, _unknown_models(config, _plain_names(project)))
     _raise_mistakes(document)
     return project
+
+
+def refuse_unknown_models(project: Project, names: Sequence[str]) -> None:
+    """Once the files have shown which models there are."""
+    _note(project, _unknown_models(project.config, names))
+    _raise_mistakes(project.document)
+
+
+def _note(project: Project, mistakes: Mistakes) -> None:
+    project.document.mistakes += [str(project.error(place, message)) for place, message in mistakes]
 
 
 def _raise_mistakes(document: Document) -> None:
@@ -195,106 +205,91 @@ def _owner(place: Place) -> type[Keys]:
     return owner
 
 
-def _resolve(project: Project, frames: Mapping[str, Any]) -> None:
-    config, document = project.config, project.document
+@contextmanager
+def _noting(document: Document, place: Place) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        document.mistakes.append(f"{document.at(place)}: {error}")
 
-    @contextmanager
-    def noting(*place: str | int) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            document.mistakes.append(str(project.error(place, str(error))))
 
-    def find(file: File) -> tuple[list[Location], bool]:
-        if file.path in frames:
-            return [Location(file.path, file.path, frames[file.path])], False
-        found = matches(path := expand(file.path), project.folder)
-        return found or [locate(path, project.folder)], found is not None
-
-    found: list[tuple[Model, Location, list[Location]]] = []
+def _inputs(
+    config: Config, document: Document, folder: Path, frames: Mapping[str, Any]
+) -> tuple[list[Input], list[Input]]:
+    """The truth's files and the models'."""
+    truths: list[Input] = []
+    models: list[Input] = []
     if config.truth:
-        with noting("truth"):
-            truths, _ = find(config.truth)
-            if len(truths) > 1:
+        with _noting(document, ("truth",)):
+            truths = find_inputs(config.truth, ("truth",), folder, frames)
+            if len({(item.run, item.test_set) for item in truths}) < len(truths):
                 raise InputError("the pattern matches several files. Name one file, or a folder of parts.")
-            project.truth = Input("truth", Model(**dict(config.truth)), truths[0], parts_of(truths[0]))
+    labels = {item.location for item in truths}
     for index, model in enumerate(config.models):
-        with noting("models", index):
-            locations, pattern = find(model)
-            if (
-                pattern
-                and index == 0
-                and not config.baseline
-                and any(not gate.model or gate.relative for gate in config.gates)
-            ):
+        with _noting(document, ("models", index)):
+            files = find_inputs(model, ("models", index), folder, frames)
+            gated = any(not gate.model or gate.relative for gate in config.gates)
+            if index == 0 and gated and not config.baseline and names_models(model, folder):
                 raise InputError("a pattern supplies the first model, and gates depend on it. Name the `baseline:`.")
-            if pattern and project.truth:
-                locations = [where for where in locations if where != project.truth.location] or locations
-            if len(locations) > 1 and model.name:
-                raise InputError(f"the pattern matches {len(locations)} files, which cannot share a name. Remove it.")
-            if len(found) + len(locations) > MAX_MODELS:
-                raise InputError(f"the limit is {MAX_MODELS} models in a report. Narrow the pattern.")
-            found += [(model, where, parts_of(where)) for where in locations]
-    unnamed = iter(_default_names([(model, where) for model, where, _ in found if not model.name]))
-    project.models = [Input(model.name or next(unnamed), model, where, parts) for model, where, parts in found]
+            files = [item for item in files if item.location not in labels] or files
+            refuse_crowded(files)
+            models += files
+    if len(models) > MAX_FILES:
+        document.mistakes.append(f"{document.at(('models',))}: the limit is {MAX_FILES:,} files in a report.")
+    return of_test_sets(truths, config.test_sets), of_test_sets(with_names(models), config.test_sets)
 
+
+def _paths(config: Config, document: Document, folder: Path) -> dict[str, Path]:
+    paths = {}
     for key in ("history", "dir", "logo", "css", "templates"):
         if text := getattr(config if key == "history" else config.output, key):
-            with noting(*(["history"] if key == "history" else ["output", key])):
-                if is_url(text := expand(text)):
+            with _noting(document, ("history",) if key == "history" else ("output", key)):
+                if is_url(expand(text)):
                     raise InputError("this must be a local path, not a URL.")
-                path = project.paths[key] = project.folder / text
+                path = paths[key] = folder / expand(text)
                 if (key in ("logo", "css") and not path.is_file()) or (key == "templates" and not path.is_dir()):
                     raise InputError(f"{quote(text)} does not exist. Paths are relative to the config file.")
+    return paths
 
 
-def _default_names(models: list[tuple[Model, Location]]) -> list[str]:
-    """Models that share a file are named after their columns."""
-    files = list(dict.fromkeys(where for _, where in models))
-    names = dict(zip(files, distinct_names(files) if files else [], strict=True))
-    shared = {where for where in files if sum(other == where for _, other in models) > 1}
-    return [
-        (where in shared and (model.columns.predicted or model.columns.score)) or names[where]
-        for model, where in models
-    ]
+def _plain_names(project: Project) -> list[str]:
+    """The models' names if no file holds several; none unless every entry was found."""
+    typed = project.document.value.get("models")
+    complete = len({item.entry for item in project.models}) == (len(typed) if isinstance(typed, list) else 1)
+    return list(dict.fromkeys(item.name for item in project.models)) if complete else []
 
 
-def _contradictions(project: Project, metrics: list[str]) -> Iterator[tuple[Place, str]]:
-    config = project.config
-    typed = project.document.value.get("models")  # names can be checked only if every model was found
-    complete = len({id(model.settings) for model in project.models}) == (len(typed) if isinstance(typed, list) else 1)
-    names = [model.name for model in project.models]
+def _unknown(place: Place, kind: str, value: str | None, choices: Sequence[str]) -> Mistakes:
+    if value is not None and value not in choices:
+        yield place, f"there is no {kind} {quote(value)}. {did_you_mean(OTHER_NAMES.get(value, value), choices)}"
 
-    def unknown(place: Place, kind: str, value: str | None, choices: Sequence[str]) -> Iterator[tuple[Place, str]]:
-        if value is not None and value not in choices and (complete or kind != "model"):
-            yield place, f"there is no {kind} {quote(value)}. {did_you_mean(OTHER_NAMES.get(value, value), choices)}"
 
-    for name in sorted({name for name in names if names.count(name) > 1}):
-        yield ("models",), f"two models are called {quote(name)}. Give each its own `name:`."
-    yield from unknown(("baseline",), "model", config.baseline, names)
-    yield from unknown(("primary_metric",), "metric", config.primary_metric, metrics)
-    for index, name in enumerate(config.metrics):
-        yield from unknown(("metrics", index), "metric", name, metrics)
-    for index, name in enumerate(config.output.sections or []):
-        yield from unknown(
-            ("output", "sections", index),
-            "section",
-            name,
-            list(section_titles(task.presentation for task in TASKS.values())),
-        )
+def _unknown_models(config: Config, names: Sequence[str]) -> Mistakes:
+    if not names:
+        return
+    yield from _unknown(("baseline",), "model", config.baseline, names)
     for index, gate in enumerate(config.gates):
-        yield from unknown(("gates", index, "metric"), "metric", gate.metric, metrics)
-        yield from unknown(("gates", index, "model"), "model", gate.model, [*names, "best"])
-        limits = (gate.min, gate.max, gate.max_regression)
-        if (
-            gate.metric in catalogue()
-            and catalogue()[gate.metric].unit == "share"
-            and any((limit or 0) > 1 for limit in limits)
-        ):
-            yield ("gates", index), f"{gate.metric} is at most 1. Write a limit of 5% as 0.05."
-        if gate.relative and complete and (len(names) == 1 or gate.model == (config.baseline or names[0])):
+        yield from _unknown(("gates", index, "model"), "model", gate.model, [*names, "best"])
+        if gate.relative and (len(names) == 1 or gate.model == (config.baseline or names[0])):
             yield ("gates", index), "this compares the baseline with itself. Use min or max, or gate another model."
+
+
+def _unknown_metrics(config: Config, known: Vocabulary) -> Mistakes:
+    metrics = [*known.metrics, *config.measures]
+    yield from _unknown(("primary_metric",), "metric", config.primary_metric, metrics)
+    for index, name in enumerate(config.metrics):
+        yield from _unknown(("metrics", index), "metric", name, metrics)
+    for index, gate in enumerate(config.gates):
+        yield from _unknown(("gates", index, "metric"), "metric", gate.metric, metrics)
+
+
+def _contradictions(project: Project, known: Vocabulary) -> Mistakes:
+    config = project.config
+    yield from _unknown(("task",), "task", config.task, known.tasks)
+    for index, name in enumerate(config.output.sections or []):
+        yield from _unknown(("output", "sections", index), "section", name, known.sections)
+    for index, gate in enumerate(config.gates):
+        if gate.metric in known.shares and any((limit or 0) > 1 for limit in (gate.min, gate.max, gate.max_regression)):
+            yield ("gates", index), f"{gate.metric} is at most 1. Write a limit of 5% as 0.05."
     if config.history and not (config.task and config.primary_metric):
         yield ("history",), "a history needs `task` and `primary_metric` stated, so that no run infers others."
-    if config.task == "multilabel" and not config.classes:
-        yield ("task",), "a multilabel task needs `classes`, such as `classes: [cat, dog]`."

@@ -1,16 +1,17 @@
-"""The names that common tools give their columns, and the label pairs whose positive class is known."""
+"""The names that common tools and people give their columns, and the label pairs whose positive class is known."""
 
 import re
 from functools import lru_cache
 
-from reporter.core.text import fold
+from reporter.core.text import fold, tidy
 
 # scikit-learn habits, mljar, OpenML, automlbenchmark, yardstick, tidymodels, mlr3, PyCaret, Spark, H2O, Hugging Face.
 NAMES = {
     "id": ("id", "row_id", "row_ids", "rowid", "sample_id", "example_id"),
     "actual": (
-        *("y_true", "target", "label", "labels", "truth", "actual", "actuals", "obs", "observed", "y_test"),
-        *("y_actual", "ground_truth", "true_label", "actual_label", "true_class", "actual_class", "true_value"),
+        *("indexed_label", "y_true", "target", "label", "labels", "truth", "actual", "actuals", "obs", "observed"),
+        *("y_test", "y_actual", "ground_truth", "true_label", "actual_label", "true_class", "actual_class"),
+        *("true_value", "gold", "gold_label"),
     ),
     "predicted": (
         *("y_pred", "prediction", "predictions", "predicted", "pred", "preds", "predict", ".pred", ".pred_class"),
@@ -22,25 +23,64 @@ NAMES = {
         *("probabilities", "probs", "pred_proba", "pred_prob", "predicted_probability"),
     ),
 }
+# Tried in turn where a file has none of the names above. * stands for any text.
+FORMS = {
+    "actual": (
+        ("y", "class"),
+        (
+            *("true", "gt", "real", "ytrue", "ytest", "groundtruth", "targets", "y_val", "y_valid", "y_real", "y_obs"),
+            *("true_*", "actual_*", "gold_*", "gt_*", "observed_*", "ground_truth_*", "real_value*", "real_label*"),
+            *("*_true", "*_actual", "*_gold", "*_gt", "*_truth", "label_id*", "target_label", "target_class"),
+        ),
+        ("reference", "references", "measured", "expected", "expected_label", "outcome", "correct_label"),
+    ),
+    "predicted": (
+        (
+            *("ypred", "oof", "oof_*", "*_oof", "pred_*", "preds_*", "predict_*", "predicted_*", "prediction_*"),
+            *("y_pred_*", "*_pred", "*_preds", "*_predict", "*_predicted", "*_prediction", "*_predictions", "*_hat"),
+        ),
+        ("estimate", "estimated", "fitted", ".fitted"),
+    ),
+    "score": (
+        (
+            *("*_prob", "*_probs", "*_proba", "*_probas", "*_probability", "*_probabilities", "probas", "y_scores"),
+            *("pred_score", "predicted_score", "oof_score", "prob_pos*", "proba_pos*", "probability_pos*", "logits"),
+        ),
+    ),
+}
 ROLE_NAMES = frozenset(name for names in NAMES.values() for name in names)
-# Taken only where no name above is present.
-LAST_RESORT = {"actual": ("y", "class")}
-# As often a feature, so it yields to any other sign of what the model wrote.
+DIMENSIONS = {
+    "test_set": ("split", "subset", "test_set", "dataset"),
+    "model": ("model", "method", "algorithm", "model_name", "classifier", "estimator", "learner"),
+    "run": ("seed", "run"),
+}
+TRAINING = re.compile(r"(.*[_ .-])?train(ing)?([_ .-].*|set|\d+)?")
+VALIDATION = re.compile(r"(.*[_ .-])?(val|valid|validation|dev)([_ .-].*|set|\d+)?")
+# As often a feature or a grade, so it yields to any other sign of what the model wrote.
 VAGUE_SCORE = "score"
+# Names of the actual values that some tools give to their predictions.
+VAGUE_ACTUAL = ("label", "labels", "class")
 # An id only where every file has it.
 WEAK_IDS = ("index", "idx")
 # PyCaret: the probability of whichever class was predicted.
 CONFIDENCE = "prediction_score"
 # OpenML's older name for the actual values. Elsewhere it is a right-or-wrong flag.
-OPENML_ACTUAL, OPENML_MARKS = "correct", {"row_id", "fold", "repeat"}
+OPENML_ACTUAL, OPENML_MARKS = "correct", ("row_id", "fold", "repeat")
+# tidymodels numbers the rows in .row, and names the resample in id and id2.
+TIDY_ROW, TIDY_FOLDS = ".row", ("id", "id2")
 
 # Every column with one of these prefixes is a class's probability.
 PROBABILITY_PREFIXES = (
     *("proba_", "prob_", "prob.", "probability_", "probability.", "probabilities.", "probs.", "confidence."),
     *(".pred_", "prediction_score_", "y_proba_", "y_prob_", "y_score_", "pred_proba_", "y_pred_proba_"),
 )
-# These count only where the rest of the name is a label in the data.
-LOOSE_PREFIXES = ("", "p", "p_", "prediction_", "pred_", "score_", "logit_", "class_", "prob_class_", "proba_class_")
+# These count only where {class} is a label in the data.
+LOOSE_PATTERNS = (
+    *("{class}", "p{class}", "p_{class}", "prediction_{class}", "pred_{class}", "score_{class}", "logit_{class}"),
+    *("class_{class}", "prob_class_{class}", "proba_class_{class}", "prob_class{class}", "prob{class}"),
+    *("probs_{class}", "pred_prob_{class}", "oof_{class}", "oof_pred_{class}", "oof_prob_{class}"),
+    *("{class}_prob", "{class}_proba", "{class}_probability", "class_{class}_prob", "class_{class}_proba"),
+)
 # Multilabel patterns, tried in order.
 LABEL_PATTERNS = {
     "actual": ("y_true_{class}", "true_{class}", "actual_{class}", "{class}_true", "{class}"),
@@ -49,36 +89,41 @@ LABEL_PATTERNS = {
 }
 
 KNOWN_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"))
+UNLABELLED_MARKS = ("-100", "-999")
 UNNAMED = re.compile(r"unnamed: \d+|__index_level_\d+__|\.\.\.1")
 INDEX = re.compile(rf"{UNNAMED.pattern}|index|idx|level_0")
-MODEL = re.compile(r"model(_name|_id)?|algorithm|classifier|estimator|learner")
 REPEAT = re.compile(r"rep(eat|etition|licate)?s?|seed|run|iter(ation)?")
 # Columns computed from a model's output, which say nothing about where it fails.
 DERIVED = re.compile(r"(.*_)?(error|err|residual|resid|loss|correct|hit|confidence|logit|rank|decile)s?(_.*)?")
+# The ids of these are no entities whose rows belong together.
+NO_ENTITY = re.compile(
+    r"(.*_)?(class|label|target|category|type|true|pred|predicted|prediction|model|run|fold|split|seed|batch|token)_id"
+)
 
 
 @lru_cache(4096)
 def key(name: str) -> str:
-    """A column's name as the tables above spell it: "Y True" is y_true."""
-    return re.sub(r"[\s-]+", "_", fold(name))
+    """A column's name as the tables above spell it: "Y True" and "yTrue" are y_true."""
+    return re.sub(r"[\s-]+", "_", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tidy(name))))
 
 
 def kin(name: str) -> str:
     """The same for columns of two files that should hold the same: an index is one whatever a tool calls it."""
-    return "" if INDEX.fullmatch(fold(name)) else key(name).replace("_", "")
+    return "" if is_index(name) else key(name).replace("_", "")
 
 
-def is_feature(name: str) -> bool:
-    """Whether a column may describe the rows, rather than number them or follow from a model's output."""
-    return not (
-        is_usual(name) or key(name) == CONFIDENCE or INDEX.fullmatch(fold(name)) or DERIVED.fullmatch(key(name))
-    )
-
-
-def is_witness(name: str) -> bool:
-    """Whether a column should be the same in all files that have it."""
-    return is_feature(name) or not kin(name)
+def is_index(name: str) -> bool:
+    return bool(INDEX.fullmatch(fold(name)))
 
 
 def is_usual(name: str) -> bool:
     return key(name) in ROLE_NAMES or key(name).startswith(PROBABILITY_PREFIXES)
+
+
+def is_feature(name: str) -> bool:
+    """Whether a column may describe the rows, rather than number them or follow from a model's output."""
+    return not (is_usual(name) or key(name) == CONFIDENCE or is_index(name) or DERIVED.fullmatch(key(name)))
+
+
+def is_entity(name: str) -> bool:
+    return key(name).endswith("_id") and not NO_ENTITY.fullmatch(key(name))

@@ -1,84 +1,103 @@
 """Sentences on how the files were read, so that no guess stays hidden."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from reporter.config.project import Project
-from reporter.core.text import count, percent, plain, quote, quoted
-from reporter.data.load import Loaded
+from reporter.config.keys import Columns
+from reporter.core.text import count, listing, quote, quoted
+from reporter.data import conventions
+from reporter.data.classes import is_number
+from reporter.data.join import Join
+from reporter.data.tables import Table
 from reporter.results.rows import Finding, finding
 
+TOPICS = {"model": "Models", "run": "Runs", "test_set": "Test sets"}
 
-def describe_reading(project: Project, loaded: Loaded) -> dict[str, str]:
-    first, shared, problem = loaded.sources[0], loaded.shared, loaded.problem
-    notes = {"Task": f"{problem.task.capitalize()}, {'' if project.config.task else 'because '}{loaded.plan.why}."}
-    if problem.task == "binary":
-        why = "as the config says" if project.config.positive else "by convention"
-        notes["Positive class"] = f"{quote(problem.classes[problem.positive])}, {why}."
-    holders = sum(bool(source.roles.actual) for source in loaded.sources)
-    notes["Actual values"] = f"{quoted(first.roles.actual, 4)} in {first.name}" + (
-        f"; the same in {count(holders - 1, 'other file')}." if holders > 1 else "."
-    )
-    if len(loaded.sources) > 1:
-        notes["Join"] = f"By {quoted(first.roles.id)}." if first.roles.id else "By row order, as the files have no id."
-    unused = dict.fromkeys(
-        name
-        for source in loaded.sources
-        for name in source.names
-        if name not in (*source.roles.assigned, *source.roles.extras.values())
-    )
-    used = {name for source in loaded.sources for name in source.roles.extras.values()}
-    if names := [name for name in unused if name not in used and not name.startswith("Unnamed: ")]:
-        notes["Unused columns"] = f"{quoted(names, 12)}."
-    if "weight" in shared:
-        notes["Weights"] = (
-            f"{quoted(shared['weight'])}. Metrics, charts and confusion matrices are weighted; counts of rows are not."
+
+def notes(join: Join, roles: Mapping[str, Sequence[str]], entity: str | None, ignore: Sequence[str]) -> dict[str, str]:
+    tables, first = join.tables, join.tables[0]
+    notes = {}
+    if holders := list({table.source.name: table for table in tables if table.layout.claim.actual}.values()):
+        more = f"; the same in {count(len(holders) - 1, 'other file')}" if holders[1:] else ""
+        notes["Actual values"] = f"{quoted(holders[0].layout.claim.actual, 4)} in {holders[0].source.name}{more}."
+    if len(tables) > 1:
+        notes["Join"] = (
+            f"By {quoted(first.layout.id)}." if first.layout.id else "By row order, as the files have no id."
         )
-    if "fold" in shared:
+    for table in reversed(tables):
+        for role, column in table.dimensions.items():
+            why = "as the config says" if role in table.layout.dimensions else "going by its name and values"
+            notes[TOPICS[role]] = f"One for each value of {quote(column)}, {why}."
+    if removed := list(_removed(tables, join.audit.get(("ignored",), 0), ignore)):
+        notes["Removed rows"] = f"{listing(removed, 4)}."
+    if unused := _unused(tables, entity):
+        notes["Unused columns"] = f"{quoted(unused, 12)}."
+    return notes | _role_notes(roles, entity)
+
+
+def _removed(tables: Sequence[Table], ignored: int, ignore: Sequence[str]) -> Iterator[str]:
+    if ignored:
+        yield f"{count(ignored, 'row')} whose actual value is {quoted(ignore, word='or')}"
+    for table in {table.source.name: table for table in tables if table.removed}.values():
+        columns = [*table.layout.where, *table.layout.pooled]
+        yield f"{count(table.removed, 'row')} of {table.source.name} by {quoted(columns)}"
+
+
+def _unused(tables: Sequence[Table], entity: str | None) -> list[str]:
+    used = {entity, *(name for table in tables for name in [*table.layout.used, *table.dimensions.values()])}
+    names = dict.fromkeys(name for table in tables for name in table.layout.header.head)
+    return [name for name in names if name not in used and not name.startswith("Unnamed: ")]
+
+
+def _role_notes(roles: Mapping[str, Sequence[str]], entity: str | None) -> dict[str, str]:
+    notes = {}
+    if entity:
+        notes["Cluster"] = (
+            f"{quote(entity)}, because it names an entity and repeats. If its rows are independent, set "
+            "“columns: {cluster: []}”."
+        )
+    if "weight" in roles:
+        notes["Weights"] = (
+            f"{quoted(roles['weight'])}. Metrics, charts and confusion matrices are weighted; counts of rows are not."
+        )
+    if "fold" in roles:
         notes["Folds"] = (
-            f"{quoted(shared['fold'])}. Values are pooled over all rows, and differences are tested over the folds."
+            f"{quoted(roles['fold'])}. Values are pooled over all rows, and differences are tested over the folds."
         )
     return notes
 
 
-def describe_models(project: Project, loaded: Loaded) -> list[str]:
-    models = []
-    for index, (model, outputs, threshold) in enumerate(
-        zip(project.models, loaded.outputs, loaded.thresholds, strict=True)
-    ):
-        settings, regression = model.settings, loaded.problem.task == "regression"
-        kind = {"probability": "probabilities", "logit": "logits", "rank": "rank scores"}[settings.scale]
-        scores = [*outputs.probabilities.values(), *filter(None, [outputs.score])]
-        parts = [f"{kind} from {quoted(scores, 3)}"] * bool(scores)
-        if outputs.confidence:
-            parts.append(f"the predicted class's probability from {quote(outputs.confidence)}")
-        if threshold is not None:
-            budget = ""
-            if settings.threshold and (share := settings.threshold.top or settings.threshold.fpr):
-                budget = (
-                    f", which flags at most {percent(share)} of the "
-                    f"{'rows' if settings.threshold.top else 'negatives'} here"
-                )
-            parts.append(f"positive from {plain(threshold)}{budget}")
-        elif outputs.predicted:
-            parts.insert(0, f"{'predictions' if regression else 'labels'} from {quoted(outputs.predicted, 3)}")
-        elif loaded.problem.task == "multiclass":
-            parts.append("the label is the most probable class")
-        source = next(source for source in loaded.sources if index in source.roles.models)
-        models.append(f"{source.name}: {'; '.join(parts)}.")
-    return models
+def findings(tables: Sequence[Table], roles: Mapping[str, Sequence[str]], runs: int) -> Iterator[Finding]:
+    names = [name for name in tables[0].layout.spare if name.lower() == "fold" and name not in tables[0].layout.where]
+    if names and "fold" not in roles and runs > 1 and names[0] not in tables[0].dimensions.values():
+        fix = f"If these are cross-validation results, set “columns: {{fold: {names[0]}}}”, or the tests are too sure."
+        yield finding("unused_folds", None, f"The column “{names[0]}” is not used", fix)
 
 
-def input_findings(loaded: Loaded) -> Iterator[Finding]:
-    if loaded.plan.doubtful:
-        yield finding(
-            "task_guessed",
-            None,
-            f"Whole numbers were read as {len(loaded.problem.classes)} classes",
-            "If they are amounts, set “task: regression”; if classes, “task: multiclass” removes this note.",
-        )
-    names = [name for name in loaded.sources[0].names if name.lower() == "fold" and "fold" not in loaded.shared]
-    if names and len(loaded.outputs) > 1:
-        detail = (
-            f"If these are cross-validation results, set “columns: {{fold: {names[0]}}}”, or the tests are too sure."
-        )
-        yield finding("unused_folds", None, f"The column “{names[0]}” is not used", detail)
+def common_columns(tables: Sequence[Table]) -> dict[str, str]:
+    """The roles that have one column, and the same one wherever they occur."""
+    by_role: dict[str, set[tuple[str, ...]]] = {"id": {tuple(table.layout.id) for table in tables}}
+    for table in tables:
+        claim = table.layout.claim
+        roles = [*table.dimensions.items(), *(pair for outputs in claim.outputs for pair in outputs.stated().items())]
+        for role, column in roles:
+            by_role.setdefault(role, set()).add((column,) if column else ())
+        if claim.actual:
+            by_role.setdefault("actual", set()).add(tuple(claim.actual))
+    common = {role: columns.pop() for role, columns in by_role.items() if len(columns) == 1}
+    return {
+        role: common[role][0] for role in sorted(common, key=list(Columns.model_fields).index) if len(common[role]) == 1
+    }
+
+
+def sliceable(tables: Sequence[Table]) -> list[str]:
+    """Spare columns with a few repeated values, and then numeric ones."""
+    few, numeric = [], []
+    for table in tables[:2]:
+        for name in filter(conventions.is_feature, table.layout.spare):
+            values = table.layout.header.head[name]
+            distinct = set(values) - {""}
+            if 1 < len(distinct) <= min(20, len(values) / 2) and name not in table.dimensions.values():
+                few.append(name)
+            elif len(distinct) > 20 and all(map(is_number, distinct)):
+                numeric.append(name)
+    return list(dict.fromkeys([*few, *numeric]))

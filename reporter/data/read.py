@@ -1,161 +1,93 @@
-"""Reading each input once, with only the columns that the report needs."""
+"""Reading a source once, with only the columns that the report needs."""
 
-import re
-from typing import Any
-from urllib.parse import unquote
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from itertools import accumulate
+from operator import itemgetter
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from reporter.config.keys import Columns, Config
-from reporter.config.project import Input, Project
+from reporter.config.compression import damage_reported
 from reporter.core.arrays import each
 from reporter.core.parts import Engine, Parts
-from reporter.core.text import did_you_mean, quote, quoted
-from reporter.data import conventions, order, pooling
-from reporter.data.formats.opening import damage_reported
-from reporter.data.roles import OUTPUT_ROLES, SHARED_ROLES, Finder, merged, named_columns
-from reporter.data.sources import Opened, Piece, Source
+from reporter.core.text import fold, quote
+from reporter.data.header import Header
+from reporter.data.layout import Layout
+from reporter.data.pieces import IGNORED, POSITION, Piece, with_id
+from reporter.data.sources import Opened, Source
 from reporter.data.values import arrow, cells
 from reporter.errors import InputError
 
-MAX_SEARCHED_COLUMNS = 100
 
-
-def read_sources(project: Project, engine: Engine) -> tuple[list[Source], list[Parts[Piece]]]:
-    config = project.config
-    sources: list[Source] = []
-    labels = set(config.classes or [])
-
-    def read(item: Input, models: dict[int, Columns]) -> Parts[Piece]:
-        own = item.settings.columns
-        stated = [
-            name for columns in (own, *models.values()) for name in named_columns(merged(config.columns, columns))
-        ]
-        options = config.read.model_copy(update=item.settings.read.model_dump(exclude_unset=True))
-        source = Source(item.location.name, item.parts, options, frozenset(map(conventions.key, stated)))
-        index, opened = _first_with_rows(source)
-        reader = opened[0]
-        reader.head.update({name: [value] for name, value in _folder_columns(source, index).items()})
-        source.names = list(reader.head)
-        finder = Finder(reader, config, labels)
-        source.roles = finder.find(own, models, not sources)
-        labels.update(finder.labels)
-        _choose_extras(source, finder, config, sources, joined=len(project.inputs) > 1)
-        source.decimal, source.notes, source.guessed_encoding = reader.decimal, reader.notes, reader.guessed_encoding
-        sources.append(source)
-        return _read_pieces(source, engine, {} if engine.part_rows else {index: opened})  # workers open their own
-
-    pieces = [read(item, models) for item, models in _by_file(project)]
-    _check_found(project, sources)
-    for at in order.settle_witnesses(sources):
-        pieces[at] = _read_pieces(sources[at], engine, {})
-    return sources, pieces
-
-
-def _first_with_rows(source: Source) -> tuple[int, Opened]:
-    """Spark can write a first part that is only a header."""
+def read_header(source: Source) -> tuple[Source, Header, dict[int, Opened]]:
+    """From the first file with rows, since Spark can write a part that is only a header. That file stays open."""
     for index, file in enumerate(source.files):
         opened = source.open(index)
+        reader = opened[0]
         with damage_reported(file.name):
-            if any(opened[0].head.values()):
+            if any(reader.head.values()):
                 break
-    return index, opened
+    head = {**reader.head, **{name: [value] for name, value in source.folder_columns(index).items()}}
+    source = replace(source, decimal=reader.decimal, notes=reader.notes, guessed_encoding=reader.guessed_encoding)
+    return source, Header(file.name, head, reader.decimal, source.options.header), {index: opened}
 
 
-def _read_pieces(source: Source, engine: Engine, opened: dict[int, Opened]) -> Parts[Piece]:
-    pieces = Parts[int](engine, range(len(source.files))).map(_read_piece, source, opened)
-    source.rows, source.hashes, marks = pieces.total(lambda piece: ([piece.rows], [piece.sha256], [piece.decimal]))
-    source.decimal = next(filter(None, marks), None)
-    if not sum(source.rows):
+def read_pieces(
+    source: Source, layout: Layout, ignore: Collection[str], engine: Engine, opened: Mapping[int, Opened]
+) -> tuple[Source, Parts[Piece]]:
+    """A piece for each file that has rows."""
+    opened = {} if engine.part_rows else opened  # workers open their own
+    files = Parts[int](engine, range(len(source.files))).map(_read_file, source, layout, opened)
+    rows, hashes, marks = files.total(lambda file: ([len(file[0])], [file[1]], [file[2]]))
+    if not sum(rows):
         raise InputError(f"{source.name}: it has a header and no rows. Check the job that wrote it.")
-    pooling.refuse_pooled_models(pieces, source)
-    return pieces
+    source = replace(source, rows=rows, hashes=hashes, decimal=next(filter(None, marks), None))
+    filled, offsets = np.flatnonzero(rows).tolist(), [0, *accumulate(rows)]
+    pieces = Parts(engine, [files.handles[index] for index in filled]).map(itemgetter(0))
+    return source, pieces.map(_numbered, Parts(engine, [offsets[index] for index in filled]), source, layout, ignore)
 
 
-def _by_file(project: Project) -> list[tuple[Input, dict[int, Columns]]]:
-    """The truth, then each distinct file with the column settings of the models in it."""
-    groups: dict[Any, tuple[Input, dict[int, Columns]]] = {"truth": (project.truth, {})} if project.truth else {}
-    for index, model in enumerate(project.models):
-        settings = model.settings
-        same = (model.location, settings.read, settings.columns.model_dump_json(exclude=set(OUTPUT_ROLES)))
-        groups.setdefault(same, (model, {}))[1][index] = settings.columns
-    return list(groups.values())
-
-
-def _choose_extras(source: Source, finder: Finder, config: Config, earlier: list[Source], joined: bool) -> None:
-    """Add the columns to slice by, those that can show a wrong row order, and which to parse as numbers."""
-    roles, head = source.roles, finder.reader.head
-    have = {name for other in earlier for name in other.roles.extras}
-    cuts = [cut for cuts in config.declared_slices for cut in cuts]
-    for cut in cuts:
-        if cut.column not in have and (column := finder.lookup(cut.column)):
-            roles.extras[cut.column] = column
-        if cut.edges and cut.column in roles.extras:
-            source.binned.add(roles.extras[cut.column])
-    free = [name for name in source.names if name not in roles.assigned and head[name]]
-    if not roles.id and roles.actual:
-        declared = {finder.lookup(cut.column) for cut in cuts}
-        sliced = [name for name in free if name in declared]
-        source.dividers = [name for name in sliced if len(set(head[name])) == 1] + roles.shared.get("fold", [])
-        spare = (name for name in free if name not in sliced)
-        source.model_column = next((name for name in spare if conventions.MODEL.fullmatch(conventions.key(name))), None)
-    if config.search and len(earlier) < 3:  # a column that differs between these files is a model's own output
-        usable = [
-            name
-            for name in free
-            if conventions.is_feature(name) and not source.is_known(name) and name not in roles.extras.values()
-        ]
-        roles.extras |= {name: name for name in usable[:MAX_SEARCHED_COLUMNS]}
-
-    def fractional(name: str) -> bool:
-        return any((cells.as_number(text, finder.reader.decimal) or 0) % 1 for text in head[name][:20])
-
-    if joined and not roles.id and config.columns.id is None:
-        source.starts = {conventions.kin(name): (name, head[name]) for name in free if conventions.is_witness(name)}
-        whole = [name for name, _ in source.starts.values() if not fractional(name)]
-        order.choose_witnesses(source, {name: head[name] for name in whole}, bool(config.truth))
-    either = {*roles.actual, *(column for outputs in roles.models.values() for column in outputs.predicted)}
-    source.numeric = {
-        column for outputs in roles.models.values() for column in outputs.columns if column != outputs.vector
-    }
-    source.numeric = (source.numeric - either) | set(roles.shared.get("weight", []))
-    if config.task == "regression" or not (config.task or config.classes):
-        source.numeric |= {name for name in either if config.task or fractional(name)}
-    source.numeric -= {*roles.id, *roles.extras.values()}
-
-
-def _folder_columns(source: Source, index: int) -> dict[str, str]:
-    """Columns that a partitioned data set keeps in its folder names, as in region=west/part-0.parquet."""
-    pairs = re.findall(r"/([^/=]+)=([^/]*)(?=/)", source.files[index].name.removeprefix(source.name))
-    return {unquote(name): unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for name, value in pairs}
-
-
-def _read_piece(index: int, source: Source, opened: dict[int, Opened]) -> Piece:
+def _read_file(
+    index: int, source: Source, layout: Layout, opened: Mapping[int, Opened]
+) -> tuple[Piece, str | None, str | None]:
+    """Its columns, its SHA-256 and its decimal mark."""
     reader, digest = opened.get(index) or source.open(index)
     reader.decimal = reader.decimal or source.decimal
-    constants = _folder_columns(source, index)
-    stored = [name for name in source.needed if name not in constants]
+    constants = source.folder_columns(index)
+    stored = [name for name in layout.needed if name not in constants]
     if absent := [name for name in stored if name not in reader.names]:
-        raise reader.error(
-            f"it lacks the column {quote(absent[0])} of {source.files[0].name}. A folder is one data set, and its "
-            f"parts need the same columns. For one model per file, write a pattern such as '{source.pattern}'."
+        raise InputError(
+            f"{source.files[index].name}: it lacks the column {quote(absent[0])} of {layout.header.file}. A folder is "
+            f"one data set, and its parts need the same columns. For one model per file, write a pattern such as "
+            f"'{source.pattern}'."
         )
-    with damage_reported(reader.request.name):
-        columns = reader.read(stored, source.numeric, [name for name in source.values if name in stored])
+    values = [name for name in dict.fromkeys([*layout.claim.values, *layout.roles.get("weight", [])]) if name in stored]
+    with damage_reported(source.files[index].name):
+        columns = reader.read(stored, layout.numeric, values)
     rows = len(columns[stored[0]])
     columns |= {name: pa.repeat(value, rows) for name, value in constants.items()}
-    columns = dict(zip(columns, each(arrow.coded, list(columns.values()), rows), strict=True))
-    return Piece(columns, rows, digest.result() if digest else None, reader.decimal)
+    return pa.table(each(arrow.coded, list(columns.values()), rows), list(columns)), digest(), reader.decimal
 
 
-def _check_found(project: Project, sources: list[Source]) -> None:
-    """Slices, weights and the like may be in any one of the files."""
-    config = project.config
-    names = [name for source in sources for name in source.names]
-    for name in (cut.column for cuts in config.declared_slices for cut in cuts):
-        if not any(name in source.roles.extras for source in sources):
-            raise project.error(("slices",), f"no file has a column {quote(name)}. {did_you_mean(name, names)}")
-    for role in SHARED_ROLES:
-        if (value := getattr(config.columns, role)) and not any(role in source.roles.shared for source in sources):
-            parts = [value] if isinstance(value, str) else value
-            raise project.error(("columns", role), f"no file has {quoted(parts)}. {did_you_mean(parts[-1], names)}")
+def _numbered(piece: Piece, offset: int, source: Source, layout: Layout, ignore: Collection[str]) -> Piece:
+    piece = piece.append_column(POSITION, pa.array(np.arange(offset, offset + len(piece))))
+    if ignore and len(layout.claim.actual) == 1:
+        with source.blaming(piece[POSITION], layout.claim.actual[0]):
+            piece = _with_ignored(piece, layout.claim.actual[0], ignore, source.decimal)
+    return with_id(piece, layout.id, source) if layout.id else piece
+
+
+def _with_ignored(piece: Piece, actual: str, ignore: Collection[str], decimal: str | None) -> Piece:
+    """The rows stay until the join, so that the other files lose them too."""
+    column = piece[actual]
+    if pa.types.is_floating(column.type):
+        marks = [number for number in map(cells.as_number, ignore) if number is not None]
+        flags = pc.is_in(column, pa.array(marks, column.type))
+    else:
+        values, index = arrow.distinct(column)
+        words = {fold(cells.label(mark)) for mark in ignore}
+        flags = pa.array([fold(label) in words for label in arrow.labels_of(values, decimal)]).take(index)
+    emptied = arrow.coded(column.take(pa.array(np.arange(len(piece)), mask=arrow.to_numpy(flags))))
+    return piece.set_column(piece.column_names.index(actual), actual, emptied).append_column(IGNORED, flags)

@@ -1,7 +1,7 @@
 """A study as it was read: test sets, whose models have runs. This is all that the analysis knows of the files."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from reporter.core.dataset import Dataset, Problem
@@ -74,3 +74,5 @@ class Study:
     random_splits: bool  # `test_share` is set, or runs hold different rows
     inputs: Sequence[InputInfo]  # every file once
     caveats: Sequence[str] = ()  # sentences for page one, such as that guessed test sets are averaged
+    columns: Mapping[str, str] = field(default_factory=dict)  # by role, those that a config could name for all files
+    sliceable: Sequence[str] = ()  # columns worth suggesting as slices

@@ -19,6 +19,7 @@ from reporter.jobs.job import Job
 from reporter.jobs.ownership import Inputs
 from reporter.jobs.stamp import Stamp
 from reporter.jobs.summary import Failed, Outcome
+from reporter.tasks.registry import vocabulary
 
 
 def find_configs(paths: Sequence[Path]) -> list[Path]:
@@ -64,7 +65,7 @@ class Batch:
         for config in self.configs:
             out = self.out / config.stem if self.out else None
             try:
-                jobs.append(Job.of(read_project(config, self.settings), config, out, self.formats))
+                jobs.append(Job.of(read_project(config, vocabulary(), self.settings), config, out, self.formats))
             except Exception as error:
                 yield Failed.of(config, out or folder_of_broken(config, self.settings), error)
         yield from self._checked(jobs)

@@ -47,13 +47,15 @@ def _flag(key: str) -> str:
 def project_from_flags(args: argparse.Namespace) -> "Project":
     from reporter.config.project import make_project
     from reporter.config.yaml_text import Document
+    from reporter.tasks.registry import vocabulary
 
     flags = vars(args)
     files = [path for path in args.files if not (args.truth and os.path.abspath(path) == os.path.abspath(args.truth))]
     models, columns = _models_and_columns(files or args.files, flags)
     keys = {"models": models, **{key: flags[key] for key in (*KEYS, *LISTS)}, "columns": columns}
     document = Document("the command line", {key: value for key, value in keys.items() if value})
-    return make_project(document, Path.cwd(), args.set)
+    flagged = {*KEYS, *(f"columns.{role}" for role in ROLES)}
+    return make_project(document, Path.cwd(), vocabulary(), args.set, flags=flagged)
 
 
 def _models_and_columns(files: list[str], flags: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:

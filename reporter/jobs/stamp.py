@@ -15,8 +15,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from reporter.config.inputs import Input
 from reporter.config.locations import combined_hash
-from reporter.config.project import Input, Project
+from reporter.config.project import Project
 from reporter.jobs.summary import Summary
 from reporter.report.outputs.formats import FILES
 from reporter.results.rows import InputInfo

@@ -1,49 +1,67 @@
 """From a project to its study."""
 
-from reporter.config.project import Project
+from collections.abc import Sequence
+from functools import partial
+
+from reporter.config.metadata import metadata_of
+from reporter.config.project import Project, refuse_unknown_models
 from reporter.core.parts import Engine
 from reporter.data import describe
-from reporter.data.load import load
-from reporter.data.study import Model, NamedSet, Run, Sample, Study
+from reporter.data.arrange import Arrangement, arrange, is_training
+from reporter.data.header import Header
+from reporter.data.questions import worded_with
+from reporter.data.reading import Reading
+from reporter.data.sample import evidence_of, samples_of
+from reporter.data.shelf import Shelf, fill_shelf
+from reporter.data.study import Model, NamedSet, Study
+from reporter.tasks.classification.reading import BINARY
+from reporter.tasks.inference import Inferred, infer
+from reporter.tasks.registry import TASKS
 
 
 def load_study(project: Project, engine: Engine) -> Study:
-    loaded = load(project, engine)
-    task, readings = loaded.problem.task, describe.describe_models(project, loaded)
-    runs = []
-    for index, (model, own) in enumerate(zip(project.models, loaded.outputs, strict=True)):
-        scored, threshold = bool(own.score or own.probabilities or own.confidence), loaded.thresholds[index]
-        gives = {
-            "predicted": own.predicted or threshold is not None or task == "multiclass",
-            "scores": scored,
-            "probabilities": scored and model.settings.scale != "rank",
-        }
-        outputs = frozenset(kind for kind, given in gives.items() if given)
-        counts = loaded.predicted_rows[index], loaded.unlabelled_rows[index]
-        runs.append(Run(model.name, None, outputs, model.settings.scale, threshold, *counts, readings[index]))
-    sample = Sample(
-        parts=loaded.parts,
-        problem=loaded.problem,
-        runs=runs,
-        rows=loaded.rows,
-        labelled_rows=loaded.known_rows,
-        left_out=loaded.left_out,
-        fingerprint=loaded.test_set,
-        roles=loaded.shared,
-        dated=any(source.dated for source in loaded.sources),
-        folds_per_repeat=loaded.folds_per_repeat(),
-        searchable=loaded.searchable,
-        inputs=list({source.files[0]: source.info() for source in loaded.sources}.values()),
-        reading=describe.describe_reading(project, loaded),
-        findings=list(describe.input_findings(loaded)),
-    )
-    models = [Model(model.name, model.settings.notes, model.settings.metadata) for model in project.models]
+    with worded_with(project.flags):
+        shelf, header = fill_shelf(project, engine, partial(_reading_of, project))
+        arranged = arrange(project, shelf.tables)
+        test_sets = [evidence_of(shelf, meetings) for meetings in arranged.test_sets.values()]
+        inferred = _recognised(project, header) or infer(test_sets)
+    names = list(arranged.models)
+    refuse_unknown_models(project, names)
+    models = [
+        Model(name, first.input.settings.notes, metadata_of(name, first.input))
+        for name, first in arranged.models.items()
+    ]
     return Study(
-        task,
-        models,
-        models[project.baseline].name,
-        [NamedSet(None, False, lambda: iter([sample]))],
-        None,
-        False,
-        sample.inputs,
+        task=inferred.task,
+        models=models,
+        baseline=project.config.baseline or names[0],
+        test_sets=_named_sets(shelf, arranged, inferred),
+        decide_on=arranged.decide_on,
+        random_splits=arranged.random_splits,
+        inputs=list({table.source.files[0]: table.source.info() for table in shelf.tables}.values()),
+        caveats=arranged.caveats,
+        columns=describe.common_columns(shelf.tables),
+        sliceable=describe.sliceable(shelf.tables),
     )
+
+
+def _recognised(project: Project, header: Header) -> Inferred | None:
+    """The task that the config names, or that the first model's columns show."""
+    if project.config.task:
+        return Inferred(project.config.task, "as the config says")
+    reasons = ((name, task.reading.recognises(header)) for name, task in TASKS.items())
+    return next((Inferred(name, f"because {why}") for name, why in reasons if why), None)
+
+
+def _reading_of(project: Project, header: Header) -> Reading:
+    """The tasks that only their values tell apart can all use the columns that a binary task would."""
+    recognised = _recognised(project, header)
+    return TASKS[recognised.task].reading if recognised else BINARY
+
+
+def _named_sets(shelf: Shelf, arranged: Arrangement, inferred: Inferred) -> Sequence[NamedSet]:
+    reading, note = TASKS[inferred.task].reading, f"{inferred.task.capitalize()}, {inferred.why}."
+    return [
+        NamedSet(name, is_training(name), partial(samples_of, shelf, meetings, reading, note))
+        for name, meetings in arranged.test_sets.items()
+    ]

@@ -1,17 +1,19 @@
 """The tasks, and the metrics that a user has added to them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
+from reporter.config.project import Vocabulary
 from reporter.core import methods
 from reporter.core import metric as declaring
 from reporter.core.direction import Better
 from reporter.core.metric import Formula, Metric
 from reporter.core.text import did_you_mean, quote
 from reporter.errors import InputError
+from reporter.report import section_titles
 from reporter.tasks.classification.task import BINARY, MULTICLASS, MULTILABEL
 from reporter.tasks.facts import FACTS
 from reporter.tasks.regression.task import REGRESSION
@@ -29,6 +31,16 @@ def catalogue() -> dict[str, Metric]:
     """Every metric that is known before any file is read."""
     declared = (metric for task in TASKS.values() for metric in (*task.metrics, *ADDED[task.name].values()))
     return {metric.id: metric for metric in (*FACTS, *declared)}
+
+
+def vocabulary(extra_metrics: Iterable[str] = ()) -> Vocabulary:
+    metrics = catalogue()
+    return Vocabulary(
+        tasks=list(TASKS),
+        metrics=[*metrics, *extra_metrics],
+        shares={name for name, own in metrics.items() if own.unit == "share"},
+        sections=list(section_titles(task.presentation for task in TASKS.values())),
+    )
 
 
 def metric(

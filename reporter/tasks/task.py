@@ -8,6 +8,7 @@ from reporter.core.dataset import Problem
 from reporter.core.metric import Metric
 from reporter.core.parts import Parts
 from reporter.core.sums import Rows, Sums
+from reporter.data.reading import Reading
 from reporter.report import Presentation
 from reporter.results import Results
 from reporter.results.rows import Finding
@@ -19,6 +20,7 @@ Check = Callable[[Results], Iterator[Finding]]
 @dataclass(frozen=True, kw_only=True)
 class Task:
     name: str
+    reading: Reading  # its columns, and how they become predictions
     metrics: Sequence[Metric]
     metrics_from_data: Callable[[Problem], Sequence[Metric]] = lambda problem: ()  # named after its columns
     primary: Sequence[Metric]  # the first that every model can give ranks them; with none, the task's first metric

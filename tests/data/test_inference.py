@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import reporter
-from reporter.data import encode, sources
+from reporter.data import pieces, sources
 from reporter.data.formats import delimited
 
 ACTUAL = np.array([1, 1, 1, 1, 0, 0, 0, 0])
@@ -82,7 +82,6 @@ QUESTIONS = {
     "other coding": ("", {"a": "y_true,y_pred\n1,0\n2,1\n3,2\n"}, "another coding"),
     "no class predicted": ("", {"a": "y_true,y_pred\nno,0\nyes,1\n"}, "another coding"),
     "probabilities by position": ("positive: b", {"a": "y_true,proba_0,proba_1\na,0.6,0.4\nb,0.1,0.9\n"}, "position"),
-    "a class without probability": ("", {"a": "y_true,proba_a,proba_b,proba_c\na,1,0,0\nd,0,1,0\n"}, "'d'"),
     "probabilities that do not sum": ("", {"a": "y_true,proba_0,proba_1\n0,0.61,0.39\n1,0.31,0.82\n"}, "line 3"),
     "positive against the pair": ("positive: 0", {"a": "y_true,y_score\n0,0.2\n1,0.9\n"}, "usually the score of '1'"),
     "score of the other class": ("positive: b", {"a": "y_true,y_pred,y_score\na,a,0.9\nb,b,0.2\n"}, "score of 'a'"),
@@ -210,7 +209,7 @@ def test_ids_are_text(work):
 
 
 def test_ids_that_share_a_hash_still_join(work, monkeypatch):
-    monkeypatch.setattr(encode, "hash_text", lambda text: np.zeros(len(text), np.uint64))
+    monkeypatch.setattr(pieces, "hash_text", lambda text: np.zeros(len(text), np.uint64))
     assert (
         work.build(
             "truth: t.csv\nmodels: [a.csv]", t="id,y_true\na,1\nb,0\nc,0\n", a="id,y_pred\nc,0\nb,0\na,1\n"
@@ -234,7 +233,7 @@ def test_dropped_rows_are_left_out_for_every_model(work):
     results = work.build("missing: drop\nmodels: [a.csv, b.csv]", a=a, b=b)
     assert (results.rows, results.value("a", "accuracy")) == (2, 1)
     assert [results.value(model, "coverage") for model in "ab"] == [4 / 5, 3 / 5]
-    assert "a lacked 1 and b lacked 2" in results.findings[0]["message"]
+    assert "a lacked 1 and b lacked 2" in " ".join(item["message"] for item in results.findings)
 
 
 def test_float32_actual_values_agree():
@@ -243,8 +242,8 @@ def test_float32_actual_values_agree():
 
 
 def test_a_shared_file_is_read_once_and_its_labels_belong_to_no_other_model(work, monkeypatch):
-    opened, original = [], sources.open_bytes
-    monkeypatch.setattr(sources, "open_bytes", lambda *args: opened.append(1) or original(*args))
+    opened, original = [], sources.open_file
+    monkeypatch.setattr(sources, "open_file", lambda *args: opened.append(1) or original(*args))
     config = "models: [{path: a.csv, columns: {score: s1}}, {path: a.csv, columns: {score: s2}}]"
     results = work.build(config, a="y_true,y_pred,s1,s2\n1,0,0.9,0.8\n0,1,0.1,0.7\n")
     assert [results.value(name, "accuracy") for name in ("s1", "s2")] == [1, 0.5]

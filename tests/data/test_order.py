@@ -73,7 +73,6 @@ LABELS = pd.DataFrame({"y_true": SHUFFLED % 2, "y_pred": 1})
         ({"databricks": LABELS, "datarobot": LABELS}, "m/*.csv"),
         ({"a": LABELS, "b": LABELS[::-1], "c": LABELS}, "m/*.csv"),
         ({"a/part-0": LABELS, "b/part-0": LABELS}, "m/*"),
-        ({"model=a/part-0": LABELS, "model=b/part-0": LABELS}, "m/*"),
     ],
 )
 def test_a_folder_of_models_is_not_pooled(work, files, pattern):
@@ -82,8 +81,9 @@ def test_a_folder_of_models_is_not_pooled(work, files, pattern):
 
 
 def test_models_stacked_in_one_file_are_not_pooled(work):
-    assert "stacked" in work.refusal(a=pd.concat([LABELS.assign(model=name) for name in "ab"]).to_csv(index=False))
-    assert work.build("truth: a.csv\nmodels: [a.csv]\nslices: [model]").rows == 2 * N
+    stacked = work.build(a=pd.concat([LABELS.assign(model=name) for name in "xy"]).to_csv(index=False))
+    assert ([model["name"] for model in stacked.models], stacked.rows) == (["x", "y"], N)
+    assert work.build("models: [a.csv]\ncolumns: {model: []}").rows == 2 * N
     assert work.build(a=LABELS.assign(model=np.repeat(["Golf", "Polo"], N // 2)).to_csv(index=False)).rows == N
 
 

@@ -1,10 +1,11 @@
 """The binary, multiclass and multilabel tasks."""
 
-from reporter.tasks.classification import checks, exhibits, labels, losses, scores, sections
+from reporter.tasks.classification import checks, exhibits, labels, losses, multilabel, reading, scores, sections
 from reporter.tasks.task import Task
 
 BINARY = Task(
     name="binary",
+    reading=reading.BINARY,
     metrics=(*labels.BINARY, *scores.BINARY),
     primary=(scores.roc_auc, labels.f1),
     table=(
@@ -31,6 +32,7 @@ BINARY = Task(
 
 MULTICLASS = Task(
     name="multiclass",
+    reading=reading.MULTICLASS,
     metrics=(*labels.SINGLE_LABEL, *scores.MULTICLASS),
     primary=(labels.f1_macro,),
     table=(
@@ -58,6 +60,7 @@ MULTICLASS = Task(
 
 MULTILABEL = Task(
     name="multilabel",
+    reading=multilabel.MULTILABEL,
     metrics=(*labels.MULTILABEL, *scores.MULTILABEL),
     primary=(labels.f1_macro, scores.roc_auc_macro),
     table=(

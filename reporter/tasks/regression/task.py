@@ -8,6 +8,7 @@ from reporter.core.sums import Rows
 from reporter.core.text import plain
 from reporter.tasks.regression import checks, metrics, sections
 from reporter.tasks.regression.metrics import absolute, mae, mape, mean_error, mpe, mse, r2, rmse, wape
+from reporter.tasks.regression.reading import READING
 from reporter.tasks.regression.residuals import residual_exhibits
 from reporter.tasks.task import Task
 
@@ -23,6 +24,7 @@ def _example_texts(rows: Rows, row: int) -> tuple[str, str]:
 
 REGRESSION = Task(
     name="regression",
+    reading=READING,
     metrics=metrics.METRICS,
     primary=(rmse,),
     table=(rmse, mae, mse, r2, (mape, wape), (mpe, mean_error)),

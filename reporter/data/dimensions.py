@@ -1,0 +1,134 @@
+"""Dividing a long file's rows by model, run and test set, and keeping those that `where` asks for."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reporter.config.keys import MAX_MODELS, MAX_RUNS, MAX_TEST_SETS
+from reporter.core.arrays import Array
+from reporter.core.parts import Parts
+from reporter.core.text import fold, quote, quoted
+from reporter.data import conventions
+from reporter.data.classes import Classes
+from reporter.data.layout import Layout
+from reporter.data.pieces import HASH, POSITION, Piece, labelled, merged_sample, sampled, value_hashes
+from reporter.data.questions import ask, name_columns
+from reporter.data.sources import Source
+from reporter.data.values import arrow, cells
+
+LIMITS = {"model": MAX_MODELS, "run": MAX_RUNS, "test_set": MAX_TEST_SETS}
+START_ROWS, SURE_ROWS = 200, 30  # fewer rows than the second can be the same by chance
+Values = tuple[str, ...]  # of a file's dimension columns
+
+
+def wanted_rows(piece: Piece, layout: Layout, source: Source) -> Array:
+    """Flags for the rows that `where` keeps. A slice pools its test sets, but never with training rows."""
+    keep = np.ones(len(piece), bool)
+    for column in [*layout.where, *layout.pooled]:
+        with source.blaming(piece[POSITION], column):
+            labels, index = labelled(piece[column], source.decimal)
+        if column in layout.where:
+            wanted = Classes(map(cells.label, layout.where[column]))
+            flags = [label in wanted or _number(label) in set(map(_number, wanted.labels)) for label in labels]
+        else:
+            flags = [not conventions.TRAINING.fullmatch(fold(label)) for label in labels]
+        keep &= np.array(flags).take(index)
+    return keep
+
+
+def _number(label: str) -> float | str:
+    """0.10 and 1e-1 are the same value, and 007 is not 7."""
+    return float(label) if cells.NUMBER.fullmatch(label) and not label.isdigit() else label
+
+
+def find_dimensions(pieces: Parts[Piece], layout: Layout, source: Source) -> dict[str, str]:
+    """The columns of model, run and test set: those that the config names, and the suspects that prove to be."""
+    dimensions = dict(layout.dimensions)
+    for role, suspects in layout.suspects.items():
+        proven = [name for name in suspects if _is_dimension(role, name, dimensions, pieces, layout, source)]
+        if len(proven) > 1:
+            proven = [name for name in proven if _varies(name, pieces, source)] or proven[:1]
+        if len(proven) > 1:
+            answers = (name_columns(f"If it is {quote(name)}", (), **{role: name}) for name in proven)
+            raise ask(source.name, f"{quoted(proven)} could each name the {role.replace('_', ' ')}.", *answers)
+        if proven:
+            dimensions[role] = proven[0]
+    return dimensions
+
+
+def _varies(column: str, pieces: Parts[Piece], source: Source) -> bool:
+    return len(pieces.total(lambda piece: set(labelled(piece[column], source.decimal)[0][:2]))) > 1
+
+
+def _is_dimension(
+    role: str, column: str, others: Mapping[str, str], pieces: Parts[Piece], layout: Layout, source: Source
+) -> bool:
+    if role == "test_set":
+        return True
+    if conventions.key(column) == "seed":
+        return _varies(column, pieces, source)
+    if layout.id:
+        return ids_recur(pieces, column, others.get("test_set"), source)
+    if not layout.claim.actual:
+        return False
+    starts = pieces.total(_starts_by_value, column, layout.claim.actual[0], source)
+    return starts_recur([tuple(start[:START_ROWS]) for start in starts.values() if len(start) > 2])
+
+
+def ids_recur(pieces: Parts[Piece], column: str, within: str | None, source: Source) -> bool:
+    """Whether the same ids occur under several values of a column, in one test set."""
+    values = merged_sample(pieces.total(_values_by_id, column, within, source))
+    return sum(len(own) > 1 for own in values) > len(values) / 4
+
+
+def _values_by_id(piece: Piece, column: str, within: str | None, source: Source) -> dict[int, set[str]]:
+    hashes = arrow.to_numpy(piece[HASH])
+    if within:
+        hashes = hashes ^ value_hashes(piece[within], source.decimal)
+    rows, values = sampled(hashes), dict[int, set[str]]()
+    labels, index = labelled(piece[column].take(rows), source.decimal)
+    for own, code in zip(hashes[rows].tolist(), index.tolist(), strict=True):
+        values.setdefault(own, set()).add(labels[code])
+    return values
+
+
+def _starts_by_value(piece: Piece, column: str, actual: str, source: Source) -> dict[str, list[int]]:
+    labels, index = labelled(piece[column], source.decimal)
+    rows = {label: np.flatnonzero(index == code)[:START_ROWS] for code, label in enumerate(labels[:MAX_MODELS])}
+    with source.blaming(piece[POSITION], actual):
+        return {label: value_hashes(piece[actual].take(own), source.decimal).tolist() for label, own in rows.items()}
+
+
+def starts_recur(starts: Sequence[tuple[Any, ...]], unanimous_will_do: bool = True) -> bool:
+    """Whether some lists of actual values are the same. Those that hardly vary prove nothing unless all agree."""
+    varied = [start for start in starts if len(set(start)) > 1]
+    telling = [
+        start for start in varied if len(start) >= SURE_ROWS and Counter(start).most_common(1)[0][1] < len(start) - 5
+    ]
+    unanimous = len(varied) == len(starts) > 1 and len(set(starts)) == 1
+    return len(set(telling)) < len(telling) or (unanimous and unanimous_will_do)
+
+
+def divide(piece: Piece, dimensions: Mapping[str, str], layout: Layout, source: Source) -> dict[Values, Array]:
+    """The wanted rows under each combination of values, in order of appearance."""
+    rows = np.flatnonzero(wanted_rows(piece, layout, source))
+    if not len(rows):
+        return {}
+    codes, columns = np.zeros(len(rows), np.int64), []
+    for role, name in dimensions.items():
+        with source.blaming(piece[POSITION], name):
+            labels, index = labelled(piece[name].take(rows), source.decimal)
+        off = name_columns("If it is no such column", (), **{role: []})
+        noun = role.replace("_", " ")
+        if len(labels) > LIMITS[role]:
+            problem = f"it has {len(labels):,} values, and the limit is {LIMITS[role]:,} {noun}s in a report."
+            raise ask(f"{source.name}, column {quote(name)}", problem, off)
+        if "" in labels:
+            raise ask(source.place_of("", name), f"this row names no {noun}. Fill it in.", off)
+        codes = codes * len(labels) + index
+        columns.append((labels, index))
+    order = np.argsort(codes, kind="stable")
+    groups = sorted(np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), key=lambda group: group[0])
+    return {tuple(labels[index[group[0]]] for labels, index in columns): rows[group] for group in groups}

@@ -1,0 +1,175 @@
+"""Every source of a project, read once and divided into tables. Only so many rows stay in memory."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from reporter.config.inputs import Input
+from reporter.config.keys import Config
+from reporter.config.project import Project
+from reporter.core.parts import Engine
+from reporter.core.text import did_you_mean, quote, quoted
+from reporter.data import conventions
+from reporter.data.header import Finder, Header, merged, named_columns
+from reporter.data.layout import ROW_ROLES, Layout, find_layout
+from reporter.data.questions import Questions
+from reporter.data.read import read_header, read_pieces
+from reporter.data.reading import Reading
+from reporter.data.sources import Opened, Source
+from reporter.data.tables import Contents, Table, find_tables
+from reporter.errors import InputError
+
+KEPT_CELLS = 20_000_000  # past these, a test set's files are read again when its turn comes
+MAX_SEARCHED_COLUMNS = 100
+SEARCHED_FILES = 3  # a column that differs between these is a model's own output
+MAX_ASKED_FILES = 50
+FILE_ROLES = {"id", "actual", *ROW_ROLES, *conventions.DIMENSIONS}  # models that share a file agree on these
+
+
+@dataclass(frozen=True)
+class Shelf:
+    project: Project
+    engine: Engine
+    tables: Sequence[Table]  # the truth's first
+    kept: dict[int, Contents] = field(repr=False)  # by the id of the source; `take` empties it
+
+    def take(self, tables: Sequence[Table]) -> dict[int, Contents]:
+        """The rows of a test set's sources, by the id of the source. Those that no other set needs are let go."""
+        contents = {}
+        for table in {id(table.source): table for table in tables}.values():
+            key = id(table.source)
+            contents[key] = self.kept.get(key) or self._read_again(table)
+            if not self._is_shared(table):
+                self.kept.pop(key, None)
+        return contents
+
+    def _is_shared(self, table: Table) -> bool:
+        if table.test_set is None:
+            return any(other.test_set is not None for other in self.tables)
+        return "test_set" in table.dimensions
+
+    def _read_again(self, table: Table) -> Contents:
+        config = self.project.config
+        source, pieces = read_pieces(table.source, table.layout, config.ignore, self.engine, {})
+        if source.hashes != table.source.hashes:
+            raise InputError(f"{source.name}: it changed while the report was built. Build again.")
+        return find_tables(source, table.layout, pieces, bool(config.truth))[1]
+
+
+def sources_of(inputs: Sequence[Input], config: Config) -> list[Source]:
+    """Models that share a file and its settings share a source."""
+    entries = {item.entry: item.settings for item in inputs}
+    settings = {
+        entry: own.model_dump_json(include={"read": True, "where": True, "relabel": True, "columns": FILE_ROLES})
+        for entry, own in entries.items()
+    }
+    options = {e: config.read.model_copy(update=own.read.model_dump(exclude_unset=True)) for e, own in entries.items()}
+    known = {entry: named_columns(merged(config.columns, own.columns)) for entry, own in entries.items()}
+    groups: dict[Any, list[Input]] = {}
+    for item in inputs:
+        groups.setdefault((item.entry[0], item.location, item.run, item.test_set, settings[item.entry]), []).append(
+            item
+        )
+    return [
+        Source(group, options[group[0].entry], frozenset(conventions.key(n) for i in group for n in known[i.entry]))
+        for group in groups.values()
+    ]
+
+
+def fill_shelf(project: Project, engine: Engine, reading_of: Callable[[Header], Reading]) -> tuple[Shelf, Header]:
+    """`reading_of` is asked about the first model's header, which is also returned."""
+    config = project.config
+    sources = sources_of([*project.truths, *project.models], config)
+    first = next(index for index, source in enumerate(sources) if source.inputs[0].entry[0] == "models")
+    waiting = {first: read_header(sources[first])}
+    first_header = waiting[first][1]
+    layouts, questions = _Layouts(config, reading_of(first_header), len(sources) > 1), Questions()
+    tables: list[Table] = []
+    kept: dict[int, Contents] = {}
+    cells = 0
+    for index, unread in enumerate(sources):
+        source, header, opened = waiting.pop(index) if index in waiting else read_header(unread)
+        with questions.gathering():
+            layout = layouts.of(source, header)
+        if len(questions.open) > MAX_ASKED_FILES:
+            break
+        if not questions.open:
+            own, contents = _read(source, layout, config, engine, opened)
+            tables += own
+            layouts.note(own[0])
+            cells += sum(own[0].source.rows) * (len(layout.needed) + 2)
+            if cells <= KEPT_CELLS or source.inputs[0].test_set is None or "test_set" in own[0].dimensions:
+                kept[id(own[0].source)] = contents
+    questions.ask()
+    _refuse_absent_columns(project, [table.layout for table in tables])
+    return Shelf(project, engine, tables, kept), first_header
+
+
+def _read(
+    source: Source, layout: Layout, config: Config, engine: Engine, opened: Mapping[int, Opened]
+) -> tuple[list[Table], Contents]:
+    source, pieces = read_pieces(source, layout, config.ignore, engine, opened)
+    return find_tables(source, layout, pieces, bool(config.truth))
+
+
+class _Layouts:
+    """Settles the roles once for an entry's files of the same header, and reads no slice column twice."""
+
+    def __init__(self, config: Config, reading: Reading, several: bool) -> None:
+        self.config, self.reading, self.several = config, reading, several
+        self.cuts = [cut.column for cuts in config.declared_slices for cut in cuts]
+        self.settled: dict[Any, Layout] = {}
+        self.labels: set[str] = set()
+        self.provided: dict[tuple[str | None, str | None], Counter[str]] = {}  # by run and test set
+
+    def of(self, source: Source, header: Header) -> Layout:
+        item = source.inputs[0]
+        key = (*(own.entry for own in source.inputs), item.test_set, *header.names)
+        if key not in self.settled:
+            finder = Finder(header, self.config, item.entry, [i.settings.columns for i in source.inputs], self.labels)
+            given = [role for role, value in (("run", item.run), ("test_set", item.test_set)) if value is not None]
+            self.settled[key] = find_layout(finder, self.reading.claim, self.reading.id_names, item.settings, given)
+        layout = replace(self.settled[key], header=header)
+        provided = self.provided.get((item.run, item.test_set), Counter())
+        is_long = layout.dimensions or any(layout.suspects.values())
+        return replace(
+            layout,
+            slices=self._slices(source, layout, provided),
+            entities=[name for name in layout.entities if not provided[name]],
+            witnesses=layout.witnesses if self.several or is_long else [],
+        )
+
+    def _slices(self, source: Source, layout: Layout, provided: Counter[str]) -> dict[str, str]:
+        slices = {name: column for name in self.cuts if not provided[name] and (column := layout.header.lookup(name))}
+        if self.config.search and provided[""] < SEARCHED_FILES:
+            declared: Collection[str | None] = set(map(layout.header.lookup, self.cuts))
+            usable = [name for name in layout.spare if conventions.is_feature(name) and not source.is_known(name)]
+            slices |= {name: name for name in usable[:MAX_SEARCHED_COLUMNS] if name not in declared}
+        return slices
+
+    def note(self, table: Table) -> None:
+        """Of a source that has been read. The empty name counts the sources."""
+        layout, item = table.layout, table.source.inputs[0]
+        if item.entry[0] == "truth":
+            self.labels |= {label for name in layout.claim.actual for label in table.labels.get(name, ())}
+        if not table.dimensions:
+            self.provided.setdefault((item.run, item.test_set), Counter()).update(
+                {"", *layout.slices, *layout.entities}
+            )
+
+
+def _refuse_absent_columns(project: Project, layouts: Sequence[Layout]) -> None:
+    """Slices, weights and the like may be in any one of the files."""
+    config = project.config
+    names = list(dict.fromkeys(name for layout in layouts for name in layout.header.head))
+    cuts = [cut.column for cuts in config.declared_slices for cut in cuts]
+    added = {name for layout in layouts for name in layout.claim.added_slices}
+    for key, columns in (("slices", cuts), ("where", config.where)):
+        for name in columns:
+            if name not in added and not any(layout.header.lookup(name) for layout in layouts):
+                raise project.error((key,), f"no file has a column {quote(name)}. {did_you_mean(name, names)}")
+    for role in (*ROW_ROLES, *conventions.DIMENSIONS):
+        wanted = named_columns(getattr(config.columns, role))
+        if wanted and not any(role in layout.roles or role in layout.dimensions for layout in layouts):
+            raise project.error(("columns", role), f"no file has {quoted(wanted)}. {did_you_mean(wanted[-1], names)}")
