@@ -43,10 +43,11 @@ def unpacked(data: bytes, name: str) -> bytes:
             raise InputError(f"{name}: it cannot be unpacked ({error}). Unpack it first.") from None
     if not data.startswith((XZ, *CODECS)):
         return data
-    stream, content = unpacking(io.BufferedReader(io.BytesIO(data))), io.BytesIO()
+    packed, content = io.BufferedReader(io.BytesIO(data)), io.BytesIO()
+    stream = unpacking(packed)
     while block := stream.read(1 << 20):
         content.write(block)
-        refuse_expansion(content.tell(), len(data), name, MAX_BYTES)
+        refuse_expansion(content.tell(), packed.tell(), name, MAX_BYTES)
     return content.getvalue()
 
 
