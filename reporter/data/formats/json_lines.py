@@ -71,10 +71,11 @@ class JsonLines(Reader):
     def _parse(self, block: Block, paths: list[Path], schema: Any) -> list[Any]:
         """With the types stated, Arrow skips all other keys and leaves times as they are written. It takes neither a
         key whose values change type nor half an emoji, and it cannot name a line, so json reads such a block."""
-        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            options = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
-            table = pyarrow.json.read_json(pa.py_buffer(block[1]), parse_options=options)
-            return [arrow.leaf(table[path[0]], path[1:]) for path in paths]
+        options = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
+        if b"\nnull" not in block[1] and not block[1].startswith(b"null"):  # such a line can crash Arrow
+            with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                table = pyarrow.json.read_json(pa.py_buffer(block[1]), parse_options=options)
+                return [arrow.leaf(table[path[0]], path[1:]) for path in paths]
         records = [self._record(*line) for line in _lines(block)]
         return [column_at(records, path) for path in paths]
 

@@ -31,7 +31,9 @@ class Workbook(Reader):
         try:
             self.sheet, rows, header = self._choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)))
         except CalamineError as error:
-            raise self.error(f"the workbook cannot be read ({error}). Save it again, without a password or far-off cells.") from None
+            raise self.error(
+                f"the workbook cannot be read ({error}). Save it again, without a password or far-off cells."
+            ) from None
         line, names = rows[header.index]
         self.first_line = line + 1 if request.options.header else line
         self.rows = [row for row in rows if row[0] >= self.first_line]
