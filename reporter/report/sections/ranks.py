@@ -1,13 +1,13 @@
 """Mean ranks over the test sets, and the critical-difference diagram."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from reporter.core.text import p_value
 from reporter.report.blocks import Block, Figure, Paragraph, Table
 from reporter.report.cells import INK, Cell, count_cell
-from reporter.report.charts import Axis, Chart, Line
+from reporter.report.charts import Axis, Chart
 from reporter.report.report import Report, mark
 from reporter.results.rows import Rank
 
@@ -17,7 +17,15 @@ if TYPE_CHECKING:
 MIN_SETS = 6  # with fewer, Wilcoxon's test cannot tell any two models apart
 MAX_MODELS = 60
 AXIS_HEIGHT, BAR_STEP, NAME_STEP = 30, 5, 12  # points
-NAME_WIDTH = 0.27  # of the chart, on each side
+NAME_WIDTH = 0.29  # of the chart, on each side
+HEAD = (
+    Cell("Model"),
+    Cell("Mean rank", number=True, better="lower"),
+    Cell("Wins", number=True, better="higher"),
+    Cell("Ties", number=True),
+    Cell("Losses", number=True, better="lower"),
+    Cell("Verdict", number=True),
+)
 
 
 def ranks(report: Report) -> Iterator[Block]:
@@ -33,12 +41,12 @@ def ranks(report: Report) -> Iterator[Block]:
         f"{report.short_name(report.baseline)}.{_friedman(report, sets)}{report.left_out(models)}",
         lead=True,
     )
-    head = [Cell("Model"), *(Cell(text, number=True) for text in ("Mean rank", "Wins", "Ties", "Losses", "Verdict"))]
-    rows = [_row(report, by_model[model]) for model in models]
-    yield Table(head, rows, kind="ranks dense" if len(rows) > 12 else "ranks", sortable=len(rows) > 2)
+    rows, kind = [_row(report, by_model[model]) for model in models], "ranks dense" if len(models) > 12 else "ranks"
     if sets < MIN_SETS or results.rank_test is None:
-        yield Paragraph(f"A critical-difference diagram needs {MIN_SETS} test sets, since fewer can separate no ranks.")
+        note = f"A critical-difference diagram needs {MIN_SETS} test sets, since fewer can separate no ranks."
+        yield Table(HEAD, rows, note, kind, sortable=len(rows) > 2)
         return
+    yield Table(HEAD, rows, kind=kind, sortable=len(rows) > 2)
     yield Figure(
         "The critical-difference diagram. Better models are further left. A thick bar joins models of which these "
         "test sets cannot tell any two apart, by Wilcoxon's signed-rank test with Holm's adjustment over all pairs.",
@@ -73,36 +81,35 @@ def _diagram(report: Report, mean_ranks: Mapping[str, float], bars: Sequence[Seq
     joined = ([mean_ranks[model] for model in bar if model in mean_ranks] for bar in bars)
     spans = sorted((min(bar) - last / 200, max(bar) + last / 200) for bar in joined if len(bar) > 1)
     levels = _stacked(spans, gap=last / 60)
-    top = BAR_STEP * (max(levels, default=0) + 2) + 6
-    left = models[: (len(models) + 1) // 2]
-    ends = {model: (1, top + NAME_STEP * at) for at, model in enumerate(left)}
-    ends |= {model: (last, top + NAME_STEP * at) for at, model in enumerate(reversed(models[len(left) :]))}
-    depth = top + NAME_STEP * len(left)
-    lines = []
-    for model, (x, y) in ends.items():
-        solid = replace(report.style(model), dashes=())
-        lines.append(Line([mean_ranks[model], mean_ranks[model], x], [0, y, y], solid, width=0.9, label=model))
-    lines += [Line(span, [BAR_STEP * (at + 1)] * 2, INK, width=2.6) for span, at in zip(spans, levels, strict=True)]
+    top, half = BAR_STEP * (max(levels, default=0) + 3), (len(models) + 1) // 2
+    depth = top + NAME_STEP * half
 
     def draw(axes: "Axes") -> None:
-        axes.set_position((NAME_WIDTH, 0, 1 - 2 * NAME_WIDTH, depth / (depth + AXIS_HEIGHT)))
-        axes.spines[["left", "bottom"]].set_visible(False)
-        axes.spines["top"].set_visible(True)
-        axes.yaxis.set_visible(False)
-        axes.xaxis.tick_top()
-        axes.xaxis.set_label_coords(0.5, 1 + (AXIS_HEIGHT - 3) / depth)
-        for line in axes.lines:
-            line.set_clip_on(False)
-        for model, (x, y) in ends.items():
-            text = f"{report.short_name(model, 24)} ({mean_ranks[model]:.2f})"
-            shift, side = (-4, "right") if model in left else (4, "left")
-            axes.annotate(text, (x, y), (shift, 0), textcoords="offset points", ha=side, va="center", color=INK.colour)
+        _hang_from_the_top(axes, depth)
+        for side, edge, shift, align in ((models[:half], 1, -4, "right"), (models[half:][::-1], last, 4, "left")):
+            for at, model in enumerate(side):
+                rank, y = mean_ranks[model], top + NAME_STEP * at
+                axes.plot([rank, rank, edge], [0, y, y], color=report.style(model).colour, linewidth=0.9, clip_on=False)
+                name = f"{report.short_name(model, 22)} ({rank:.2f})"
+                axes.annotate(name, (edge, y), (shift, 0), textcoords="offset points", ha=align, va="center")
+        for span, level in zip(spans, levels, strict=True):
+            axes.plot(span, [BAR_STEP * (level + 1)] * 2, color=INK.colour, linewidth=2.4, clip_on=False)
 
-    step = 1 if last <= 12 else 5 * -(-last // 60)
-    ticks = [(float(rank), str(rank)) for rank in range(1, last + 1) if rank == 1 or rank % step == 0]
+    step = 1 if last <= 12 else 5 * math.ceil(last / 60)
+    ticks = [(float(rank), str(rank)) for rank in sorted({1, *range(step, last + 1, step)})]
     alt = f"{report.short_name(models[0])} has the best mean rank, {mean_ranks[models[0]]:.2f}, of {last} models"
     across, down = Axis("Mean rank", (1, last), ticks), Axis("", (depth, 0))
-    return Chart("critical-difference", alt, across, down, lines, wide=True, height=depth + AXIS_HEIGHT, draw=draw)
+    return Chart("critical-difference", alt, across, down, wide=True, height=depth + AXIS_HEIGHT, draw=draw)
+
+
+def _hang_from_the_top(axes: "Axes", depth: float) -> None:
+    axes.set_position((NAME_WIDTH, 0, 1 - 2 * NAME_WIDTH, depth / (depth + AXIS_HEIGHT)))
+    axes.grid(False)
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.yaxis.set_visible(False)
+    axes.xaxis.tick_top()
+    axes.xaxis.set_label_coords(0.5, 1 + (AXIS_HEIGHT - 3) / depth)
 
 
 def _stacked(spans: Sequence[tuple[float, float]], gap: float) -> list[int]:

@@ -1,6 +1,7 @@
 """Each run's value beside its model's mean and interval."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from statistics import stdev
 
 from reporter.core.text import Digits, shorten
@@ -58,7 +59,9 @@ def _introduction(report: Report) -> str:
 
 def _row(report: Report, model: str, values: Mapping[str, float], digits: Digits) -> list[Cell]:
     trained = len(_run_names(report, model)) or 1
-    cells = [report.name(model, length=60), count_cell(trained), report.value(model, report.primary)]
+    mean = report.value(model, report.primary)
+    interval = "" if report.estimate(model, report.primary)[1] is None else mean.below.splitlines()[0]
+    cells = [report.name(model, length=60), count_cell(trained), replace(mean, below=interval)]
     if len(values) < 2:
         return [*cells, Cell(), Cell(), Cell()]
     best, *_, worst = sorted(values, key=lambda run: report.badness(report.primary, values[run]))

@@ -10,7 +10,7 @@ from reporter.report.charts import Axis, Line, extent
 from reporter.report.report import Report
 
 LOG_RATIO = 30  # values that span this factor get a logarithmic axis
-AXIS_CHARACTERS = 42  # that fit along a chart
+AXIS_CHARACTERS = 39  # that fit along a chart
 
 
 def is_number(value: Any) -> bool:

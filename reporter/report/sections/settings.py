@@ -9,6 +9,7 @@ from reporter.core.text import listing, natural, shorten
 from reporter.report.blocks import Block, Figure, Heading, Markdown, Paragraph, Table
 from reporter.report.cells import Cell
 from reporter.report.charts import Axis, Chart
+from reporter.report.names import shorten_apart
 from reporter.report.report import Report
 from reporter.report.sections.scatter import AXIS_CHARACTERS, is_number, metric_axis, model_points, number_axis
 
@@ -18,7 +19,8 @@ MAX_SETTINGS = 30
 SETTINGS_ACROSS = 6
 MIN_CHARTED_MODELS = 3
 MAX_CHARTS = 12
-MAX_CATEGORIES = 10
+MAX_CATEGORIES = 8
+WIDE_AXIS_CHARACTERS = 88
 
 Setting = Mapping[str, Any]  # by model, for those that have it
 
@@ -35,7 +37,9 @@ def settings(report: Report) -> Iterator[Block]:
     if rest := charted[MAX_CHARTS:]:
         caption += f" Not charted: {listing(shorten(key, 30) for key in rest)}."
     charts = [_chart(report, key, varying[key]) for key in charted[:MAX_CHARTS]]
-    yield Figure(caption, charts, report.legend(report.featured), [report.primary])
+    yield Figure(
+        caption, sorted(charts, key=lambda chart: chart.wide), report.legend(report.featured), [report.primary]
+    )
 
 
 def models(report: Report) -> Iterator[Block]:
@@ -140,21 +144,27 @@ def _has_chart(values: Setting) -> bool:
 
 def _chart(report: Report, key: str, values: Setting) -> Chart:
     if _is_numeric(values):
-        axis, places = number_axis(shorten(key, 40), list(values.values())), values
+        axis, places, wide = number_axis(shorten(key, 40), list(values.values())), values, False
     else:
-        axis, places = _categories(shorten(key, 40), values)
+        names = _distinct(values)
+        wide = len(names) * (max(map(len, names)) + 2) > AXIS_CHARACTERS
+        axis, places = _category_axis(shorten(key, 40), names, wide), _side_by_side(values, names)
     points = model_points(report, places)
     best = next(model for model in report.results.ranking if model in values)
     alt = f"{report.title(report.primary)} against {shorten(key)}: the best model has {shorten(_text(values[best]))}"
-    return Chart(f"setting-{key}", alt, axis, metric_axis(report, points), points)
+    return Chart(f"setting-{key}", alt, axis, metric_axis(report, points), points, wide=wide)
 
 
-def _categories(label: str, values: Setting) -> tuple[Axis, dict[str, float]]:
-    """An axis of names, and each model's place on it. Models with the same value stand side by side."""
-    names = _distinct(values)
+def _category_axis(label: str, names: Sequence[str], wide: bool) -> Axis:
+    room = WIDE_AXIS_CHARACTERS if wide else AXIS_CHARACTERS
+    short = shorten_apart(names, room // len(names) - 2)
+    return Axis(label, (-0.5, len(names) - 0.5), [(float(at), short[name]) for at, name in enumerate(names)])
+
+
+def _side_by_side(values: Setting, names: Sequence[str]) -> dict[str, float]:
+    """Each model's place on an axis of these names."""
     places: dict[str, float] = {}
     for at, name in enumerate(names):
         group = [model for model, value in values.items() if _text(value) == name]
         places |= {model: at + 0.5 * ((k + 0.5) / len(group) - 0.5) for k, model in enumerate(group)}
-    ticks = [(float(at), shorten(name, AXIS_CHARACTERS // len(names))) for at, name in enumerate(names)]
-    return Axis(label, (-0.5, len(names) - 0.5), ticks), places
+    return places

@@ -63,7 +63,7 @@ def _chart(report: Report, measure: str, known: Mapping[str, Point], stepped: bo
     upward = metric_axis(report, points, margin=0.15)
     cheapest_first = sorted(front.values(), key=lambda point: report.badness(measure, point[0]))
     xs, ys = ([point[k] for point in cheapest_first for _ in (0, 1)] for k in (0, 1))
-    steps = [Line(xs[1:], ys[:-1], GUIDE, width=1.0, label="Pareto front")] if stepped else []
+    steps = [Line(xs[1:], ys[:-1], GUIDE, width=1.0)] if stepped else []
     named = {report.short_name(model, 24): front[model] for model in list(front)[:MAX_NAMED]}
 
     def draw(axes: "Axes") -> None:
