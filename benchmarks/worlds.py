@@ -48,14 +48,29 @@ def own_noise(rows, shared):
     return 0.8 * shared + 0.6 * rows.normal()
 
 
+class Outliers:
+    """Normal errors, of which 1% are ten times as large."""
+
+    grid = np.linspace(-60, 60, 24_001)
+    shares = 0.99 * special.ndtr(grid) + 0.01 * special.ndtr(grid / 10)
+
+    def ppf(self, shares):
+        return np.interp(shares, self.shares, self.grid)
+
+    def var(self):
+        return 0.99 + 0.01 * 10**2
+
+
 @dataclass(frozen=True)
 class Regression:
-    errors: str  # normal, laplace, t5, t3, or whole: normal errors rounded to whole numbers
+    errors: str  # normal, laplace, t5, t3, outliers, or whole: normal errors rounded to whole numbers
     task = "regression"
     levels = (1.0,)
 
     @property
     def shape(self):
+        if self.errors == "outliers":
+            return Outliers()
         return {"laplace": stats.laplace, "t5": stats.t(5), "t3": stats.t(3)}.get(self.errors, stats.norm)
 
     def exact(self, skill):
@@ -111,6 +126,7 @@ WORLDS = {
     "Laplace errors": Regression("laplace"),
     "t(5) errors": Regression("t5"),
     "t(3) errors": Regression("t3"),
+    "1% outliers": Regression("outliers"),
     "whole-number errors": Regression("whole"),
     "30% positive": Binary(0.3),
     "2% positive": Binary(0.02),

@@ -79,11 +79,17 @@ def mse(sums: Sums) -> Array:
     return sums.mean(squared)
 
 
+def _unexplained_interval(estimate: Estimate) -> Interval:
+    """1 − R² is the MSE over a variance, whose own noise hides the errors' skew. So it reaches as far as the MSE does."""
+    ratio, errors = squared_mean(estimate), mse.estimate(estimate.sums)
+    return replace(ratio, high=np.fmax(ratio.high, estimate.value * squared_mean(errors).high / errors.value))
+
+
 @metric(
     "R²",
     "higher",
     "1 − Σ residual² / Σ (actual − mean actual)²",
-    interval=through(lambda r2: 1 - r2, squared_mean, lambda rest: 1 - rest),
+    interval=through(lambda r2: 1 - r2, _unexplained_interval, lambda rest: 1 - rest),
     lowest=-np.inf,
     undefined="the actual values are all the same",
     loss=squared,
