@@ -16,7 +16,7 @@ DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 XZ, ZIP = b"\xfd7zXZ", b"PK\x03\x04"
 
 
-def unpacking(file: io.BufferedReader) -> Any:
+def unpacking(file: "io.BufferedReader[Any]") -> Any:
     """The stream of what a file holds, whether or not it is compressed."""
     import pyarrow as pa
 

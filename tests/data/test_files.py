@@ -118,6 +118,17 @@ def test_a_blank_line_in_one_column_is_a_missing_value(work):
     assert work.build("truth: t.csv\nmodels: [a.csv]\nmissing: drop").value("a", "mae") == 1
 
 
+def test_an_empty_row_in_a_sheet_of_one_column_is_a_missing_value(work):
+    book = openpyxl.Workbook()
+    for row in (["y_true"], [1.5], [], [3]):
+        book.active.append(row)
+    assert read(work, "a.xlsx", written(book.save)) == {"y_true": [1.5, None, 3]}
+
+
+def test_a_late_note_in_an_unnamed_column_is_no_ragged_row(work):
+    assert work.build(a="y_true,y_pred,\n" + "1.5,1,\n" * 300 + "2.5,1,checked\n").rows == 301
+
+
 def test_a_bare_na_is_missing_only_where_text_is_quoted(work):
     assert read(work, "r.csv", '"","y_true"\n"1",NA\n"2","NA"\n"3","EU"\n')["y_true"] == [None, "NA", "EU"]
     assert read(work, "a.csv", '"id","y_true"\n1,NA\n2,EU\n')["y_true"] == ["NA", "EU"]

@@ -27,21 +27,17 @@ BLOCK = 1 << 20  # Arrow parses this many bytes at a time, and a row must fit in
 class Delimited(Reader):
     def __init__(self, data: bytes, request: Request) -> None:
         super().__init__(request)
-        data, separator = self._as_utf8(data), request.options.separator
-        if separator and not separator.isascii():  # Arrow splits at one byte
-            data, separator = data.replace(separator.encode(), b"\x01"), "\x01"
-        self.dialect = dialect = find_dialect(data, separator, request)
+        data = self._as_utf8(data)
+        self.dialect = dialect = find_dialect(data, request)
         self.lone = width(dialect.header) == 1  # an empty line is then an empty cell
         self.body = quoting.standardised(self._below_header(data), dialect)
         self.first_rows = [row for _, row in islice(self._rows(), HEAD_ROWS)]
-        self.size = max(
-            width(dialect.header), *(min(width(row), len(dialect.header)) for row in self.first_rows[:20]), 1
-        )
+        widest = max(map(width, self.first_rows[:20]), default=1)
+        self.size = max(width(dialect.header), min(widest, len(dialect.header)), 1)  # with unnamed columns in use
         self.set_names(dialect.header[: self.size], f"line {dialect.header_line}")
         sample = self.first_rows[: max(10, 600 // self.size)]
         self.decimal = self.decimal or cells.usual_mark(cell for row in sample for cell in row)
-        shown = request.options.separator or dialect.separator
-        self.notes.append(f"{SEPARATORS.get(shown, quote(shown))}-separated")
+        self.notes.append(f"{SEPARATORS.get(dialect.separator, quote(dialect.separator))}-separated")
         if request.options.header and dialect.header_line > 1:
             self.notes.append(f"header on line {dialect.header_line}")
 
@@ -151,7 +147,7 @@ class Delimited(Reader):
                     "part of the text, write the file with quoting.",
                     f"line {self.dialect.skip + line}",
                 )
-            if row and (len(row) < self.size or width(row) > self.size):
+            if row and (len(row) < self.size or width(row) > len(self.dialect.header)):
                 cause = "The file may be cut off" if len(row) < self.size else "A separator inside a value needs quotes"
                 raise self.error(
                     f"this row has {count(len(row), 'cell')} (from {quote(row[0])}) and the header has "
@@ -163,7 +159,7 @@ class Delimited(Reader):
         return f"line {self.dialect.skip + next(islice(self._rows(), row, None))[0]}"
 
     def last_rows(self) -> Sequence[Sequence[str]]:
-        filled = self.body[-4000:].rstrip(b' "\r\n' + self.dialect.separator.encode())
+        filled = self.body[-20_000:].rstrip(b' "\r\n' + self.dialect.separator.encode())
         lines = filled.decode(errors="ignore").splitlines()[-TAIL_ROWS:]
         return [[cell.strip(' "') for cell in line.split(self.dialect.separator)] for line in lines]
 

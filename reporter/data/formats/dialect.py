@@ -58,10 +58,10 @@ def last_line(row: Row) -> int:
     return row[0] + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in row[1])
 
 
-def find_dialect(data: bytes, separator: str | None, request: Request) -> Dialect:
+def find_dialect(data: bytes, request: Request) -> Dialect:
     if ARFF.match(data):
         return _arff_dialect(data, request)
-    sample = _best_sample(data, separator, request)
+    sample = _best_sample(data, request)
     separator, rows, index = sample.separator, sample.rows, sample.header.index
     line, header = rows[index]
     if not request.options.header:
@@ -77,8 +77,9 @@ def find_dialect(data: bytes, separator: str | None, request: Request) -> Dialec
     return Dialect(separator, header, line, skip, missing=cells.NULL_SPELLINGS if _quotes_all_text(start) else ())
 
 
-def _best_sample(data: bytes, stated: str | None, request: Request) -> Sample:
+def _best_sample(data: bytes, request: Request) -> Sample:
     """That of the separator that shows the most known column names, then of the one that gives an even table."""
+    stated = request.options.separator
     signs = [stated] if stated else [sign for sign in SEPARATORS if data.find(sign.encode(), 0, 200_000) >= 0]
     samples = [sample for sign in signs if (sample := _sample(data, sign, request))]
     is_table = any(sample.header.known > 1 for sample in samples)

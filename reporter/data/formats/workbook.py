@@ -37,6 +37,9 @@ class Workbook(Reader):
         line, names = rows[header.index]
         self.first_line = line + 1 if request.options.header else line
         self.rows = [row for row in rows if row[0] >= self.first_line]
+        if all(len(row) - row.count("") == 1 for _, row in rows):  # in a lone column, an empty row is an empty cell
+            filled, empty = dict(self.rows), [""] * len(names)
+            self.rows = [(at, filled.get(at, empty)) for at in range(self.first_line, rows[-1][0] + 1)]
         self.set_names(_texts(names) if request.options.header else range(1, len(names) + 1), self._at(line))
         self.decimal = self.decimal or cells.usual_mark(
             cell for _, row in self.rows[:100] for cell in row if isinstance(cell, str)
