@@ -5,6 +5,7 @@ VENV ?= .venv
 
 demo: $(VENV)/.product pango
 	$(VENV)/bin/reporter build configs --out reports
+	$(VENV)/bin/python configs/nightly/replay.py
 
 test: $(VENV)/.test pango
 	$(VENV)/bin/pytest -n auto --maxprocesses 4

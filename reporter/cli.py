@@ -47,7 +47,7 @@ def parser() -> argparse.ArgumentParser:
     starting.add_argument("--out", type=Path, default=Path("report.yaml"), metavar="FILE", help="default: report.yaml")
     for sub in (building, comparing, rendering):
         sub.add_argument("--out", type=Path, metavar="DIR", help="the report's folder")
-        sub.add_argument("--format", metavar="LIST", help="any of html,pdf,json,md,csv,junit")
+        sub.add_argument("--format", metavar="LIST", help="any of html,pdf,json,md,csv,junit,tex,figures")
     for sub in (building, comparing):
         sub.add_argument("--force", action="store_true", help="build even if nothing changed")
     building.add_argument("--jobs", "-j", type=int, metavar="N", help="worker processes (default: the cores, up to 8)")
@@ -56,6 +56,9 @@ def parser() -> argparse.ArgumentParser:
     for sub in (building, comparing, starting, checking):
         sub.add_argument(
             "--set", action="append", default=[], metavar="KEY=VALUE", help="set a config key, such as confidence=0.9"
+        )
+        sub.add_argument(
+            "--as-of", dest="set", action="append", type="as_of={}".format, metavar="DATE", help="the date of the data"
         )
     return root
 
@@ -177,13 +180,7 @@ def _guarded(action: Callable[[], int], debug: bool) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = parser().parse_args(arguments)
-    code = _guarded(lambda: args.action(args), args.debug)
-    if code == 2 and args.action in (compare, init):
-        complain(
-            "without a config, give a key as a flag or with --set, as in --actual NAME or --set read.header=false.",
-            "hint",
-        )
-    return code
+    return _guarded(lambda: args.action(args), args.debug)
 
 
 def _prepare_process() -> None:

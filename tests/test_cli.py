@@ -4,6 +4,8 @@ import pty
 
 import pytest
 
+import reporter
+from reporter.cli import main
 from tests.samples import sample
 
 NO_PANGO = """
@@ -139,3 +141,19 @@ def test_charts_need_no_valid_backend(work, files, monkeypatch, backend, kept):
     )
     assert work.run("--version", before=program).stdout.startswith(f"{backend} {kept}")
     assert work.run("compare", *files, "--format", "html").returncode == 0
+
+
+def test_flags_describe_a_long_file(work):
+    rows = [
+        f"{k},{arm},{part},{epoch},{k % 2},{k % 2 if arm == 'b' else 1}"
+        for k in range(8)
+        for arm in "ab"
+        for part in "xy"
+        for epoch in (1, 2)
+    ]
+    work.write("long.csv", "\n".join(["id,arm,part,epoch,y_true,y_pred", *rows, "9,a,x,2,-100,1", "9,b,x,2,-100,1"]))
+    flags = "--model arm --test-set part --decide-on x --where epoch=2 --ignore -100 --as-of 2026-03-01 --format json"
+    assert main(["compare", "long.csv", *flags.split()]) == 0
+    results = reporter.load("reports/comparison/results.json")
+    assert (results.decide_on, results.rows, results.as_of) == ("x", 8, "2026-03-01")
+    assert [results.value(model, "accuracy") for model in "ab"] == [0.5, 1]

@@ -98,7 +98,7 @@ def test_a_kill_at_any_step_leaves_whole_files_and_the_next_run_completes(work, 
     predictions(work, seed=1)
     assert work.run("build", "r.yaml", before=KILL_AT.format(n=step)).returncode == -9
     left = contents(out)
-    assert len(reporter.build("r.yaml").history) == 2
+    assert [record["sequence"] for record in reporter.build("r.yaml").history] == [2]
     new = contents(out)
     assert all(left[name] in (old[name], new[name]) and old[name] != new[name] for name in NAMES)
     assert not list(work.folder.rglob(".reporter-staged*"))
@@ -178,11 +178,10 @@ def test_bytes_repeat_from_any_folder_and_with_any_jobs(work, out):
     work.run("build", work.folder, "--jobs", "2", *flags, work.folder / "b", cwd="/")
     work.run("build", "../s.yaml", *flags, "../c/s", cwd=work.folder / "a")
     assert contents(work.folder / "a/r", names) == contents(work.folder / "b/r", names)
-    assert (
-        contents(work.folder / "a/s", names)
-        == contents(work.folder / "b/s", names)
-        == contents(work.folder / "c/s", names)
-    )
+    assert contents(work.folder / "a/s", names) == contents(work.folder / "b/s", names)
+    alone, listed = (contents(work.folder / place, names) for place in ("c/s", "b/s"))
+    assert [b'href="../index.html"' in own.pop("report.html") for own in (alone, listed)] == [False, True]
+    assert alone == listed
 
 
 def test_one_failure_does_not_stop_a_batch(work, out):
@@ -227,24 +226,3 @@ def test_max_age_is_checked_before_a_skip(work, out):
     for configs in ("r.yaml", "."):
         done = work.run("build", configs)
         assert (done.returncode, "m1.csv: it is 37.0 hours old" in done.stderr) == (2, True)
-
-
-def test_history_keeps_one_record_per_evaluation(work, out):
-    work.write("r.yaml", HISTORY)
-    shutil.copytree(ROOT / "tests/stored/history", work.folder / "history")
-    stored = contents(work.folder / "history", os.listdir(ROOT / "tests/stored/history"))
-    for seed, title in ((0, "a"), (0, "b"), (1, "b")):
-        predictions(work, seed)
-        results = reporter.build("r.yaml", settings=[f"title={title}"])
-    assert [record["sequence"] for record in results.history] == [1, 2, 3]
-    assert results.history[0]["metrics"] == [
-        m for m in json.loads(*stored.values())["metrics"] if m["metric"] == "roc_auc"
-    ]
-    assert contents(work.folder / "history", stored) == stored
-    assert "where the test set changed" in (out / "report.html").read_text(encoding="utf-8")
-    assert "Unchanged" in work.run("build", "r.yaml", "--set", "title=b").stdout
-    predictions(work, 0)
-    assert [record["sequence"] for record in reporter.build("r.yaml").history] == [1, 2, 3, 2]
-    work.write("history/evaluation-new.json", '{"format_version": 99}')
-    with pytest.raises(reporter.InputError, match="format version 99"):
-        reporter.build("r.yaml")

@@ -23,6 +23,7 @@ THEIRS = {
     "pdf": "%PDF-1.7\n1 0 obj\n<</Creator (LaTeX)>>",
     "json": '{"format_version": 1, "accuracy": 0.9}',
     "md": "## My summary\n\n2 models are good.\n",
+    "tex": "\\begin{tabular}{ll}\n",
     "csv": '"model","metric","value"\n"a","f1",0.5\n',
     "junit": '<?xml version="1.0" encoding="utf-8"?>\n<testsuites><testsuite name="pytest" errors="0"/></testsuites>',
 }
@@ -70,17 +71,34 @@ def test_outputs_of_the_last_release_are_replaced_without_their_stamp(work, line
         if path.suffix != ".pdf":
             path.write_bytes(path.read_bytes().replace(b"\n", line_end))
     before = files_in(out)
-    assert build("r.yaml", "--out", "out", formats=",".join(THEIRS)) == 0
+    assert build("r.yaml", "--out", "out", formats="html,pdf,json,md,csv,junit") == 0
     assert all(path.read_bytes() != data for path, data in before.items())
 
 
 def test_every_format_is_known_again_without_the_stamp(work):
+    work.write("r.csv", "y_true,y_score\n1,0.9\n0,0.2\n0,0.4\n")
     work.write("own/report.html", "<p>{{ results.title }}</p>")
     results = reporter.build("r.yaml", "out", list(FILES))
     (work.folder / "out/.reporter.json").unlink()
     replace(results, title="Second", templates=work.folder / "own").save("out", list(FILES))
     assert b"<p>Second</p>" in (work.folder / "out/report.html").read_bytes()
     assert build("r.yaml", "--out", "out", formats=",".join(FILES)) == 0
+
+
+def test_figures_are_skipped_replaced_and_cleared_like_other_outputs(work, capsys):
+    work.write("r.csv", "y_true,y_score\n1,0.9\n0,0.2\n0,0.4\n1,0.3\n")
+    work.write("r.yaml", "models: [r.csv]\noutput: {dir: out, sections: [ranking]}")
+    theirs = work.write("out/figures/mine.svg", "<svg/>")
+    build("r.yaml", formats="figures")
+    figure = next(path for path in theirs.parent.glob("*.png"))
+    build("r.yaml", formats="figures")
+    assert "Unchanged: out/figures\n" in capsys.readouterr().out
+    figure.write_text("a photo")
+    assert (build("r.yaml", formats="figures"), figure.read_text()) == (2, "a photo")
+    figure.unlink()
+    assert (build("r.yaml", formats="figures"), figure.exists()) == (0, True)
+    build("r.yaml", "--set", "title=New", formats="json")
+    assert list(theirs.parent.iterdir()) == [theirs]
 
 
 def test_a_rebuild_keeps_permissions(work):
@@ -127,6 +145,16 @@ def test_an_edit_behind_a_linked_folder_rebuilds(work):
     work.write("shared/text.html", "two")
     build("r.yaml", formats="html")
     assert "two" in (work.folder / "reports/r/report.html").read_text()
+
+
+def test_a_metadata_file_is_an_input(work, capsys):
+    for name in "ab":
+        work.write(f"runs/{name}/test.csv", RIGHT)
+        work.write(f"runs/{name}/params.json", '{"depth": 1}')
+    work.write("r.yaml", "models: [{path: 'runs/{model}/test.csv', metadata: 'runs/{model}/params.json'}]")
+    assert [(build("r.yaml"), "Unchanged" in capsys.readouterr().out) for _ in range(2)] == [(0, False), (0, True)]
+    work.write("runs/a/params.json", '{"depth": 2}')
+    assert reporter.build("r.yaml", formats="json").models[0]["metadata"] == {"depth": 2}
 
 
 def test_a_key_set_to_its_default_rebuilds(work):

@@ -83,6 +83,7 @@ NoColumn = Annotated[list[Text], Field(max_length=0)]
 # `[]`, which turns the role's guess off, becomes the empty name.
 Column = Annotated[Text, BeforeValidator(lambda v: "" if v == [] else v, json_schema_input_type=Text | NoColumn)]
 Keyword = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
+Duration = Annotated[float, BeforeValidator(_duration, json_schema_input_type=str)]  # in seconds
 Share = Annotated[float, Field(gt=0, lt=1)]
 Formats = Annotated[
     list[Annotated[Format, _choice(Format)]], _or_text(lambda text: text.split(","), Format | list[Format])
@@ -151,6 +152,7 @@ class File(Keys):
 
 class Truth(File):
     only_predicted: bool = Field(False, description="Ids that no model has are not missing, but left out.")
+    max_age: Duration | None = Field(None, description="Refuses a truth file older than this, such as `7d`.")
 
 
 class Threshold(Keys):
@@ -216,6 +218,9 @@ class Gate(Keys):
     max_relative_regression: float | None = Field(
         None, ge=0, description="The same as a share of the baseline's value, such as 0.05."
     )
+    max_drop: float | None = Field(None, ge=0, description="How much worse than its own recent history still passes.")
+    window: int = Field(7, ge=1, le=366, description="For `max_drop`: the earlier dates whose median is the reference.")
+    since: date | None = Field(None, description="For `max_drop`: accepts the level from this date on.")
     better_than_baseline: bool = Field(False, description='Needs the verdict "better".')
     confident: bool = Field(False, description="Judge the unfavourable end of the interval; fail without one.")
     model: Text | None = Field(None, description="A name, or `best`. Default: every model but the baseline.")
@@ -236,8 +241,10 @@ class Gate(Keys):
 
     @model_validator(mode="after")
     def _has_rule(self) -> Self:
-        if self.min is None and self.max is None and not self.relative:
-            raise ValueError("a gate needs a rule. Add min, max, max_regression or better_than_baseline")
+        if self.min is None and self.max is None and self.max_drop is None and not self.relative:
+            raise ValueError("a gate needs a rule. Add min, max, max_regression, max_drop or better_than_baseline")
+        if self.max_drop is None and self.model_fields_set & {"window", "since"}:
+            raise ValueError("`window` and `since` belong to `max_drop`. Add it, or remove them")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is above max, so nothing could pass. Swap them")
         return self
@@ -308,9 +315,7 @@ class Config(Keys):
     gates: list[Gate] = Field([], description="Rules that set the exit code.")
     as_of: date | None = Field(None, description="The date of the data. Default: the newest `time`, else today.")
     history: str | None = Field(None, description="A folder of earlier results. Needs `task` and `primary_metric`.")
-    max_age: Annotated[float, BeforeValidator(_duration, json_schema_input_type=str)] | None = Field(
-        None, description="Refuses a prediction file older than this, such as `36h`."
-    )
+    max_age: Duration | None = Field(None, description="Refuses a prediction file older than this, such as `36h`.")
     engine: str = Field(
         "memory", pattern=r"^(memory|dask|(tcp|tls)://.+)$", description="`memory`, `dask`, or a scheduler's address."
     )

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from reporter.errors import InputError, ReporterError
 
 if TYPE_CHECKING:
     from http.client import HTTPResponse
+    from io import BufferedIOBase
 
 T = TypeVar("T")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
@@ -69,7 +70,7 @@ class Location:
 
     def sha256(self) -> str:
         with self.open() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast("BufferedIOBase", file), "sha256").hexdigest()
 
     def size(self) -> int:
         with self.reaching():
@@ -84,7 +85,7 @@ class Location:
             info = (
                 self._get(lambda response: response.headers) if self.on_web else self.file_system().info(self.address)
             )
-        when = next((info[key] for key in ("LastModified", "Last-Modified", "mtime") if info.get(key)), None)
+        when: Any = next((info[key] for key in ("LastModified", "Last-Modified", "mtime") if info.get(key)), None)
         with suppress(TypeError, ValueError):
             when = parsedate_to_datetime(when) if isinstance(when, str) else when
             return when.timestamp() if isinstance(when, datetime) else float(when)

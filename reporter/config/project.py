@@ -289,7 +289,10 @@ def _contradictions(project: Project, known: Vocabulary) -> Mistakes:
     for index, name in enumerate(config.output.sections or []):
         yield from _unknown(("output", "sections", index), "section", name, known.sections)
     for index, gate in enumerate(config.gates):
-        if gate.metric in known.shares and any((limit or 0) > 1 for limit in (gate.min, gate.max, gate.max_regression)):
+        if gate.max_drop is not None and not config.history:
+            yield ("gates", index), "max_drop compares with earlier builds. Add `history: FOLDER` to keep them."
+        limits = (gate.min, gate.max, gate.max_regression, gate.max_drop)
+        if gate.metric in known.shares and any((limit or 0) > 1 for limit in limits):
             yield ("gates", index), f"{gate.metric} is at most 1. Write a limit of 5% as 0.05."
     if config.history and not (config.task and config.primary_metric):
         yield ("history",), "a history needs `task` and `primary_metric` stated, so that no run infers others."

@@ -14,7 +14,7 @@ from reporter.config.project import read_project
 from reporter.core.text import listing
 from reporter.errors import InputError, ReporterError
 from reporter.jobs.failure import folder_of_broken, mark_junit
-from reporter.jobs.index import refresh_indexes, write_index
+from reporter.jobs.index import link_to_index, refresh_indexes, write_index
 from reporter.jobs.job import Job
 from reporter.jobs.ownership import Inputs
 from reporter.jobs.stamp import Stamp
@@ -52,23 +52,28 @@ class Batch:
             yield outcome
 
     def write_index(self, outcomes: Sequence[Outcome]) -> Path | None:
-        """Beside the reports where they share a folder, and else in `reports` beside the first config."""
         order = {config: at for at, config in enumerate(self.configs)}
         outcomes = sorted(outcomes, key=lambda outcome: order[outcome.config or Path()])
-        parents = {Path(os.path.abspath(outcome.folder)).parent for outcome in outcomes}
-        page = write_index(parents.pop() if len(parents) == 1 else self.configs[0].parent / "reports", outcomes)
+        page = write_index(self._index_folder([outcome.folder for outcome in outcomes]), outcomes)
         refresh_indexes(outcomes, page)
         return page
 
+    def _index_folder(self, reports: Sequence[Path]) -> Path:
+        """Beside the reports where they share a folder, and else `reports` beside the first config."""
+        parents = {Path(os.path.abspath(report)).parent for report in reports}
+        return parents.pop() if len(parents) == 1 else Path(os.path.abspath(self.configs[0].parent / "reports"))
+
     def _outcomes(self) -> Iterator[Outcome]:
-        jobs = []
+        jobs, failures = [], []
         for config in self.configs:
             out = self.out / config.stem if self.out else None
             try:
                 jobs.append(Job.of(read_project(config, vocabulary(), self.settings), config, out, self.formats))
             except Exception as error:
-                yield Failed.of(config, out or folder_of_broken(config, self.settings), error)
-        yield from self._checked(jobs)
+                failures.append(Failed.of(config, out or folder_of_broken(config, self.settings), error))
+        yield from failures
+        index_folder = self._index_folder([own.folder for own in jobs] + [own.folder for own in failures])
+        yield from self._checked([replace(job, index=link_to_index(job.folder, index_folder)) for job in jobs])
 
     def _checked(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
         """Refusals and unchanged reports are found here, before any worker has to start."""
@@ -87,9 +92,7 @@ class Batch:
             if outcome:
                 yield outcome
             else:
-                stamp = Stamp.read(job.folder)
-                earlier = [job.folder / name for name in stamp.outputs] if stamp else []
-                pending.append(replace(job, read_by_others=[path for path in earlier if path in inputs]))
+                pending.append(replace(job, read_by_others=_outputs_read(job.folder, inputs)))
         yield from self._in_workers(deque(pending))
 
     def _in_workers(self, pending: deque[Job]) -> Iterator[Outcome]:
@@ -116,6 +119,11 @@ class Batch:
 
     def _pool(self) -> ProcessPoolExecutor:
         return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker, (self.prepare_worker,))
+
+
+def _outputs_read(folder: Path, inputs: Inputs) -> list[Path]:
+    stamp = Stamp.read(folder)
+    return [folder / name for name in stamp.outputs if folder / name in inputs] if stamp else []
 
 
 def _refuse_sharing(folder: Path, configs: Sequence[str]) -> None:

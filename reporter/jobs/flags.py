@@ -17,10 +17,16 @@ KEYS = {
     "baseline": "the model that the others are tested against",
     "primary_metric": "the metric that ranks the models",
     "missing": "refuse or drop",
+    "decide_on": "the test set that gives the verdict, or all",
+    "test_share": "with random splits, the share of the rows that is tested",
     "title": "the report's title",
 }
-LISTS = {"slices": ("--slice", "a column to slice by, or auto")}
+LISTS = {
+    "slices": ("--slice", "a column to slice by, or auto"),
+    "ignore": ("--ignore", 'an actual value that means "not labelled"'),
+}
 ROLES = ("id", "actual", "predicted", "score", "probabilities", "weight", "cluster", "fold", "time")
+ROLES += ("model", "run", "test_set")
 ROLES_OF_SEVERAL = ("id", "cluster", "fold")
 ROLES_PER_MODEL = ("predicted", "score")
 
@@ -30,7 +36,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     for key, text in KEYS.items():
         parser.add_argument(_flag(key), help=text)
     for key, (flag, text) in LISTS.items():
-        parser.add_argument(flag, dest=key, action="append", metavar="NAME", help=f"{text}; repeatable")
+        parser.add_argument(flag, dest=key, action="append", metavar="VALUE", help=f"{text}; repeatable")
+    parser.add_argument("--where", action="append", metavar="COLUMN=VALUE", help="keep only such rows; repeatable")
     for role in ROLES:
         text = f"as columns.{role}"
         if role in ROLES_PER_MODEL:
@@ -53,9 +60,21 @@ def project_from_flags(args: argparse.Namespace) -> "Project":
     files = [path for path in args.files if not (args.truth and os.path.abspath(path) == os.path.abspath(args.truth))]
     models, columns = _models_and_columns(files or args.files, flags)
     keys = {"models": models, **{key: flags[key] for key in (*KEYS, *LISTS)}, "columns": columns}
+    keys["where"] = _conditions(args.where or [])
     document = Document("the command line", {key: value for key, value in keys.items() if value})
     flagged = {*KEYS, *(f"columns.{role}" for role in ROLES)}
     return make_project(document, Path.cwd(), vocabulary(), args.set, flags=flagged)
+
+
+def _conditions(texts: list[str]) -> dict[str, list[str]]:
+    """Several values of one column are alternatives."""
+    conditions: dict[str, list[str]] = {}
+    for text in texts:
+        column, equals, value = text.partition("=")
+        if not (column and equals):
+            raise InputError(f"--where {text}: write COLUMN=VALUE, such as --where epoch=10.")
+        conditions.setdefault(column, []).append(value)
+    return conditions
 
 
 def _models_and_columns(files: list[str], flags: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:

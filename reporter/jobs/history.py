@@ -1,59 +1,120 @@
-"""A folder with one small record for each distinct evaluation. Records are never changed."""
+"""A folder with one small record for each evaluation. Records are never changed or deleted."""
 
-import hashlib
 import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+from pydantic_core import from_json
+
+from reporter.config.project import Project
 from reporter.jobs.folder import publish
 from reporter.results import Results
-from reporter.results.record import Measurement, Record
+from reporter.results.record import Record, is_deciding
 from reporter.results.results import FORMAT_VERSION
 from reporter.results.stored import read_record
 
-PATTERN = "evaluation-*.json"
+PREFIX = "evaluation-"
+HEAD_BYTES = 256
+EARLIER_SHOWN, LATER_SHOWN = 120, 30  # the records on each side of a report's date that its results hold
+
+
+@dataclass(frozen=True, order=True)
+class Entry:
+    """A record's place in the history. Those of format 1 are dated, and ordered, by their build."""
+
+    as_of: str
+    format_version: int
+    old_order: str
+    sequence: int
+    name: str
+    task: str
 
 
 def record_names(folder: Path) -> list[str]:
-    return sorted(path.name for path in folder.glob(PATTERN))
+    names = os.listdir(folder) if folder.is_dir() else []
+    return sorted(name for name in names if name.startswith(PREFIX) and name.endswith(".json"))
 
 
-def read_history(folder: Path, results: Results) -> tuple[list[Record], dict[str, Record]]:
-    """The records of this task, oldest first and with this evaluation; and its record by name, if that is new."""
-    records = {
-        name: read_record((folder / name).read_bytes(), f"{folder.name}/{name}") for name in record_names(folder)
-    }
-    overall = [row for row in results.metrics if row["class"] is None and row["slice"] is None]
-    metrics = [
-        Measurement(model=r["model"], metric=r["metric"], value=r["value"], low=r["low"], high=r["high"])
-        for r in overall
-    ]
-    # Rounded, since the same rows in another order add up to another last digit.
-    values = sorted((r["model"], r["metric"], f"{r['value']:.9g}") for r in overall if r["value"] is not None)
-    digest = hashlib.sha256(json.dumps([results.task, results.fingerprint, values]).encode()).hexdigest()
-    name = PATTERN.replace("*", digest[:20])
-    new = {}
-    if name not in records:
-        new[name] = Record(
-            format_version=FORMAT_VERSION,
-            sequence=1 + max((record["sequence"] for record in records.values()), default=0),
-            created=results.created,
-            task=results.task,
-            rows=results.rows,
-            fingerprint=results.fingerprint,
-            metrics=metrics,
-        )
-    ordered = sorted((records | new).values(), key=lambda record: (record["created"], record["sequence"]))
-    if ordered[-1] is not (current := (records | new)[name]):  # results that were seen before still end the chart
-        ordered.append(current.copy())
-        ordered[-1]["created"] = results.created
-    shown = [record.copy() for record in ordered if record["task"] == results.task]
-    for record in shown:
-        record["metrics"] = [row for row in record["metrics"] if row["metric"] == results.primary_metric]
-    return shown, new
+def contents(folder: Path) -> list[tuple[str, int]]:
+    """What tells one state of a history from another, without reading it."""
+    return [(name, os.stat(os.path.join(folder, name)).st_size) for name in record_names(folder)]
 
 
-def add_records(folder: Path, records: dict[str, Record]) -> None:
-    if files := {
-        name: json.dumps(record).encode() + b"\n" for name, record in records.items() if not (folder / name).exists()
-    }:
-        publish(folder, files)
+def with_history(results: Results, project: Project) -> tuple[Results, Record | None]:
+    """The results judged against the history, and their record unless the history has it. Hold the folder's lock."""
+    from reporter.analysis.monitoring import monitor
+
+    folder = project.paths["history"]
+    entries = [_entry(folder, name) for name in record_names(folder)]
+    timeline = _timeline([entry for entry in entries if entry.task == results.task])
+
+    @cache
+    def read(entry: Entry) -> Record:
+        return _read(folder, entry.name)
+
+    def earlier() -> Iterator[Record]:
+        return (read(entry) for entry in reversed(timeline) if entry.as_of < results.as_of)
+
+    sequence = 1 + max((entry.sequence for entry in entries), default=0)
+    results, record = monitor(results, project, earlier, sequence)
+    replaced = [entry for entry in timeline if entry.as_of == results.as_of and entry.format_version > 1]
+    known = bool(replaced) and _substance(read(replaced[0])) == _substance(record)
+    before = [entry for entry in timeline if entry.as_of <= results.as_of and entry not in replaced][-EARLIER_SHOWN:]
+    after = [entry for entry in timeline if entry.as_of > results.as_of][:LATER_SHOWN]
+    shown = [*map(read, before), read(replaced[0]) if known else record, *map(read, after)]
+    results = replace(results, history=[_primary_only(own, results.primary_metric) for own in shown])
+    return results, None if known else record
+
+
+def add_record(folder: Path, record: Record) -> None:
+    """The name holds the time, so that histories from two machines can be copied together."""
+    time = "".join(filter(str.isdigit, record["created"]))
+    name = f"{PREFIX}{record['as_of']}-{record['sequence']:06}-{time}.json"
+    publish(folder, {name: json.dumps(record).encode() + b"\n"})
+
+
+def _read(folder: Path, name: str) -> Record:
+    return read_record((folder / name).read_bytes(), f"{folder.name}/{name}")
+
+
+def _entry(folder: Path, name: str) -> Entry:
+    """From a file's first bytes, since a history can be long. An unusual file is read whole, which checks it."""
+    with open(os.path.join(folder, name), "rb", buffering=0) as file, suppress(ValueError, LookupError, TypeError):
+        return _entry_of(from_json(file.read(HEAD_BYTES), allow_partial=True), name)
+    _read(folder, name)
+    return _entry_of(json.loads((folder / name).read_bytes()), name)
+
+
+def _entry_of(stored: Any, name: str) -> Entry:
+    version, sequence, task = int(stored["format_version"]), int(stored["sequence"]), stored["task"]
+    if version > FORMAT_VERSION:
+        raise ValueError("a later format")
+    if version == 1:
+        return Entry(str(stored["created"])[:10], version, str(stored["created"]), sequence, name, task)
+    return Entry(str(stored["as_of"]), version, "", sequence, name, task)
+
+
+def _timeline(entries: Sequence[Entry]) -> list[Entry]:
+    """Oldest first. The newest record of a date stands for it, but every record of format 1 stays."""
+    latest = {(entry.name if entry.format_version == 1 else entry.as_of): entry for entry in sorted(entries)}
+    return list(latest.values())
+
+
+def _substance(record: Record) -> Any:
+    """Values are rounded, since the same rows in another order add up to another last digit."""
+    rows = [{**row, "value": f"{row['value'] or 0:.9g}", "low": 0, "high": 0} for row in record["metrics"]]
+    drops = [{**drop, "size": 0} for drop in record["drops"]]
+    lists = [sorted(json.dumps(item, sort_keys=True) for item in items) for items in (rows, drops)]
+    return record["fingerprint"], record["deciding_set"], record["passed"], lists
+
+
+def _primary_only(record: Record, metric: str) -> Record:
+    shown = record.copy()
+    shown["metrics"] = [row for row in record["metrics"] if is_deciding(row, metric, record["deciding_set"])]
+    shown["drops"] = [drop for drop in record["drops"] if is_deciding(drop, metric, record["deciding_set"])]
+    return shown

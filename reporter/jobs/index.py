@@ -32,13 +32,16 @@ def write_index(folder: Path, outcomes: Sequence[Outcome]) -> Path | None:
     if not _own_page(folder) and not any(isinstance(outcome, Built) for outcome in outcomes):
         return None
     with locked(folder):
-        page = _own_page(folder)
-        entries = _read(page) if page else {}
-        if page is None:
-            page = folder / (NAMES[1] if os.path.lexists(folder / NAMES[0]) else NAMES[0])
-            refuse_foreign(folder, [page.name])
-        _write(page, entries, outcomes)
+        page = _page_in(folder)
+        refuse_foreign(folder, [page.name])
+        _write(page, _read(page) if page.exists() else {}, outcomes)
     return page
+
+
+def link_to_index(report: Path, coming: Path | None = None) -> str | None:
+    """From a report's folder to the index beside that folder, if one is there or a batch will write one to `coming`."""
+    folder = Path(os.path.abspath(report)).parent
+    return f"../{_page_in(folder).name}" if folder == coming or _own_page(folder) else None
 
 
 def refresh_indexes(outcomes: Sequence[Outcome], written: Path | None = None) -> None:
@@ -70,6 +73,10 @@ def _own_page(folder: Path) -> Path | None:
     return None
 
 
+def _page_in(folder: Path) -> Path:
+    return _own_page(folder) or folder / (NAMES[1] if os.path.lexists(folder / NAMES[0]) else NAMES[0])
+
+
 def _read(page: Path) -> dict[str, Entry]:
     text = page.read_text(encoding="utf-8", errors="replace")
     with suppress(ValueError):
@@ -89,20 +96,7 @@ def _linked(page: Path, text: str) -> Iterator[Entry]:
 def _write(page: Path, entries: dict[str, Entry], outcomes: Sequence[Outcome]) -> None:
     from reporter.report.outputs.html import environment
 
-    config_folders = {outcome.config.parent for outcome in outcomes if outcome.config}
-    names = {outcome.config.name for outcome in outcomes if outcome.config}
-
-    def still_exists(entry: Entry) -> bool:
-        """An entry goes with its report. One that never had a report goes with its config."""
-        if entry.file:
-            return (page.parent / entry.folder / entry.file).exists()
-        return entry.config not in names and any((folder / entry.config).exists() for folder in config_folders)
-
-    current = {place: entry for place, entry in entries.items() if still_exists(entry)}
-    for outcome in outcomes:
-        place = _relative(outcome.folder, page.parent)
-        current[place] = _entry(place, outcome, current.get(place))
-    listed = [current[place] for place in dict.fromkeys([*entries, *current]) if place in current]
+    listed = _updated(page.parent, entries, outcomes)
     failed = sum(bool(entry.error_code) for entry in listed)
     not_passing = sum(not entry.summary.passed for entry in listed if entry.summary and not entry.error_code)
     template = environment().get_template(NAMES[0])
@@ -110,6 +104,25 @@ def _write(page: Path, entries: dict[str, Entry], outcomes: Sequence[Outcome]) -
         entries=listed, stored=list(map(asdict, listed)), tally=tally(len(listed) - failed, 0, failed, not_passing)
     )
     publish(page.parent, {page.name: text.encode(errors="replace")})
+
+
+def _updated(folder: Path, entries: dict[str, Entry], outcomes: Sequence[Outcome]) -> list[Entry]:
+    """Entries keep their places, and new ones follow."""
+    configs = [outcome.config for outcome in outcomes if outcome.config]
+    current = {place: entry for place, entry in entries.items() if _still_exists(entry, folder, configs)}
+    for outcome in outcomes:
+        place = _relative(outcome.folder, folder)
+        current[place] = _entry(place, outcome, current.get(place))
+    return [current[place] for place in dict.fromkeys([*entries, *current]) if place in current]
+
+
+def _still_exists(entry: Entry, folder: Path, configs: Sequence[Path]) -> bool:
+    """An entry goes with its report. One that never had a report goes with its config, or when that is built."""
+    if entry.file:
+        return (folder / entry.folder / entry.file).exists()
+    if any(config.name == entry.config for config in configs):
+        return False
+    return any((parent / entry.config).exists() for parent in {config.parent for config in configs})
 
 
 def _entry(place: str, outcome: Outcome, earlier: Entry | None) -> Entry:

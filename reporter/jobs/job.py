@@ -7,6 +7,8 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from reporter.config.clock import now
+from reporter.config.inputs import Input
 from reporter.config.project import Project
 from reporter.core.metric import Metric
 from reporter.core.parts import Engine
@@ -14,8 +16,9 @@ from reporter.errors import InputError
 from reporter.jobs import history
 from reporter.jobs.backend import ignore_invalid_backend
 from reporter.jobs.folder import LOCK, locked, publish
+from reporter.jobs.index import link_to_index
 from reporter.jobs.ownership import Inputs, refuse_foreign
-from reporter.jobs.stamp import STAMP, Stamp, format_of, hash_of, input_hashes, settings_hash, sha256
+from reporter.jobs.stamp import STAMP, Stamp, hash_of, input_hashes, settings_hash, sha256
 from reporter.jobs.summary import Built, Summary
 from reporter.report import Presentation, headline
 from reporter.report.outputs.formats import FILES, parse_formats, render
@@ -46,14 +49,19 @@ def evaluate(project: Project, custom: Sequence[Metric] = (), progress: Progress
 
 
 def refuse_stale(project: Project) -> None:
-    limit = project.config.max_age
-    if limit is None:
+    config = project.config
+    _refuse_older(project.models, config.max_age, "max_age")
+    _refuse_older(project.truths, config.truth.max_age if config.truth else None, "truth.max_age")
+
+
+def _refuse_older(inputs: Sequence[Input], seconds: float | None, key: str) -> None:
+    if seconds is None:
         return
-    for model in project.models:
-        age = time.time() - max(part.modified() for part in model.parts) if model.location.frame is None else 0
-        if age > limit:
+    for item in (item for item in inputs if item.location.frame is None):
+        age = time.time() - max(part.modified() for part in item.parts)
+        if age > seconds:
             raise InputError(
-                f"{model.location.name}: it is {age / 3600:,.1f} hours old, and `max_age` allows {limit / 3600:,.4g}. "
+                f"{item.location.name}: it is {age / 3600:,.1f} hours old, and `{key}` allows {seconds / 3600:,.4g}. "
                 "Check the job that writes it."
             )
 
@@ -81,6 +89,7 @@ class Job:
     formats: list[str]
     custom: Sequence[Metric] = ()
     read_by_others: Sequence[Path] = ()  # earlier outputs that other reports of the batch take as input
+    index: str | None = None  # the link to the page that lists this report
 
     @staticmethod
     def of(
@@ -92,7 +101,7 @@ class Job:
     ) -> "Job":
         folder = out or project.paths.get("dir") or default_folder(config)
         chosen = parse_formats(project.config.output.formats if formats is None else formats)
-        return Job(project, config, folder, chosen, custom)
+        return Job(project, config, folder, chosen, custom, index=link_to_index(folder) if config else None)
 
     @property
     def sources(self) -> list[Path]:
@@ -124,18 +133,23 @@ class Job:
         """The report in the folder, if building would give the same."""
         refuse_stale(self.project)
         stamp = Stamp.read(self.folder)
-        if stamp is None or self.runs_user_code or stamp.settings != self._with_history(settings_hash(self.project)):
+        if stamp is None or self.runs_user_code or self._date_moved(stamp.summary):
             return None
-        names = [name for kind in self.formats for name in stamp.outputs if format_of(name) == kind]
-        if set(map(format_of, names)) != set(self.formats) or not all(stamp.is_intact(self.folder, n) for n in names):
+        names = stamp.intact_files(self.folder, self.formats)
+        if not names or stamp.settings != self._with_history(settings_hash(self.project)):
             return None
-        if any(then != now for then, now in zip(stamp.inputs, input_hashes(self.project), strict=False)):
+        if any(old != new for old, new in zip(stamp.inputs, input_hashes(self.project), strict=False)):
             return None
         return Built(self.config, self.folder, stamp.summary, [self.folder / name for name in names], skipped=True)
 
+    def _date_moved(self, summary: Summary) -> bool:
+        """A report that took the day of its build for its date owes the history a record on the next."""
+        dated_by_build = self.project.config.as_of is None and summary.as_of == summary.created[:10]
+        return "history" in self.project.paths and dated_by_build and summary.as_of != now()[:10]
+
     def _with_history(self, settings: str) -> str:
         folder = self.project.paths.get("history")
-        return hash_of(settings, history.record_names(folder) if folder else None)
+        return hash_of(settings, history.contents(folder) if folder else None)
 
     def _build(self, inputs: Inputs, progress: Progress) -> Built:
         project = self.project
@@ -144,27 +158,23 @@ class Job:
         settings = settings_hash(project)
         results = evaluate(project, self.custom, progress)
         progress(f"rendering {', '.join(self.formats)}")
-        if folder := project.paths.get("history"):
-            with locked(folder):
-                shown, new = history.read_history(folder, results)
-                results = replace(results, history=shown)
-                files, summary = self._render(results)
-                history.add_records(folder, new)
-                settings = self._with_history(settings)
-        else:
+        folder, record = project.paths.get("history"), None
+        with locked(folder) if folder else nullcontext():  # until the record is in, so that no build misses another's
+            if folder:
+                results, record = history.with_history(results, project)
             files, summary = self._render(results)
-            settings = self._with_history(settings)
+            if folder and record:
+                history.add_record(folder, record)
+            settings = "" if self.runs_user_code else self._with_history(settings)
         hashes = {name: sha256(data) for name, data in files.items()}
-        stamp = Stamp(
-            "" if self.runs_user_code else settings, list(input_hashes(project, results.inputs)), hashes, summary
-        )
+        stamp = Stamp(settings, list(input_hashes(project, results.inputs)), hashes, summary)
         removed = self._write(files, stamp, inputs)
         paths = [self.folder / name for name in files]
         return Built(self.config, self.folder, summary, paths, removed=removed, results=results)
 
     def _render(self, results: Results) -> tuple[dict[str, bytes], Summary]:
         presentation = presentation_of(results)
-        rendered = render(results, presentation, self.formats, self.project.paths.get("templates"))
+        rendered = render(results, presentation, self.formats, self.project.paths.get("templates"), self.index)
         return rendered.files, Summary.of(results, headline(results, presentation), rendered.warnings)
 
     def _write(self, files: dict[str, bytes], stamp: Stamp, inputs: Inputs) -> list[Path]:

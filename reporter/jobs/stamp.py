@@ -49,6 +49,12 @@ class Stamp:
         path = folder / name
         return name in self.outputs and path.is_file() and sha256(path.read_bytes()) == self.outputs[name]
 
+    def intact_files(self, folder: Path, formats: Sequence[str]) -> list[str]:
+        """The files of these formats, or none if a format is lacking or one of them has changed."""
+        names = [name for kind in formats for name in self.outputs if format_of(name) == kind]
+        complete = set(map(format_of, names)) == set(formats)
+        return names if complete and all(self.is_intact(folder, name) for name in names) else []
+
 
 def format_of(name: str) -> str | None:
     """The format that writes a file such as report.pdf or figures/roc.svg."""

@@ -5,14 +5,51 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reporter.core.text import count, listing
+from reporter.core.text import count, listing, shorten
 from reporter.errors import describe
 from reporter.results import Results
+from reporter.results.record import deciding_measurement
 from reporter.results.rows import Status
+
+TREND_DATES = 14
 
 
 def gate_messages(results: Results, status: Status) -> list[str]:
     return [gate["message"] for gate in results.gates if gate["status"] == status]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """The baseline's primary metric on the latest dates."""
+
+    label: str
+    values: list[float]
+    failed: list[bool]  # whether a gate did not pass on that date
+    first: str
+    last: str
+
+    @staticmethod
+    def of(results: Results) -> "Trend | None":
+        metric, points = results.primary_metric, []
+        for record in results.history:
+            row = deciding_measurement(record, results.baseline, metric)
+            if row and row["value"] is not None and record["as_of"] <= results.as_of:
+                points.append((row["value"], record["passed"] is False))
+        if len(points) < 2:
+            return None
+        values, failed = map(list, zip(*points[-TREND_DATES:], strict=True))
+        label, digits = (
+            f"{results.catalogue[metric]['title']} of {shorten(results.baseline, 30)}",
+            results.digits(metric),
+        )
+        return Trend(label, values, failed, digits(values[0]), digits(values[-1]))
+
+    @property
+    def points(self) -> list[tuple[float, float]]:
+        """As percentages of a box, from its top left."""
+        low, high = min(self.values), max(self.values)
+        heights = [(value - low) / (high - low) if high > low else 0.5 for value in self.values]
+        return [(round(100 * at / (len(heights) - 1), 1), round(100 - 100 * y, 1)) for at, y in enumerate(heights)]
 
 
 @dataclass(frozen=True)
@@ -25,6 +62,7 @@ class Summary:
     unjudged: list[str] = field(default_factory=list)
     created: str = ""
     as_of: str = ""
+    trend: Trend | None = None
 
     @staticmethod
     def of(results: Results, verdict: str, warnings: list[str]) -> "Summary":
@@ -37,6 +75,7 @@ class Summary:
             unjudged=gate_messages(results, "unjudged"),
             created=results.created,
             as_of=results.as_of,
+            trend=Trend.of(results),
         )
 
     @property

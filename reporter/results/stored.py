@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,6 +13,7 @@ from reporter.results.results import FORMAT_VERSION, Results
 
 T = TypeVar("T")
 Stored = dict[str, Any]
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def read_results(data: bytes, name: str) -> Results:
@@ -31,7 +33,7 @@ def _read(kind: type[T], from_1: Callable[[Stored], Stored], data: bytes, name: 
                 f"{name}: it has format version {version}, and this reporter reads up to {FORMAT_VERSION}. "
                 "Upgrade reporter."
             )
-        return TypeAdapter(kind).validate_python(from_1(stored) if version == 1 else stored)
+        return cast(T, _adapter(kind).validate_python(from_1(stored) if version == 1 else stored))
     except ValidationError as failure:
         error = failure.errors()[0]
         cause = f"{'.'.join(map(str, error['loc']))}: {error['msg'].lower()}"
@@ -41,9 +43,10 @@ def _read(kind: type[T], from_1: Callable[[Stored], Stored], data: bytes, name: 
 
 
 def _record_from_1(old: Stored) -> Stored:
-    record = old | {"format_version": 2, "fingerprint": old["test_set"]}
+    record = old | {"format_version": 2, "as_of": old["created"][:10], "fingerprint": old["test_set"]}
     del record["test_set"]
-    return record
+    record["metrics"] = [row | {"class": None, "slice": None, "test_set": None} for row in old["metrics"]]
+    return record | {"deciding_set": None, "passed": None, "drops": []}
 
 
 def _results_from_1(old: Stored) -> Stored:

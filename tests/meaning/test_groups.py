@@ -113,9 +113,9 @@ def test_a_growing_error_is_a_decline():
 
 def test_history_runs_from_the_first_build_to_this_one(work):
     config = work.write("report.yaml", "{models: [one.csv], task: binary, primary_metric: accuracy, history: past}")
-    for rows, right in ((100, 90), (100, 80), (200, 120)):
+    for day, rows, right in ((1, 100, 90), (2, 100, 80), (3, 200, 120)):
         right_on(rows, one=range(right))["one"].to_csv("one.csv", index=False)
-        results = reporter.build(config, "out", "json")
+        results = reporter.build(config, "out", "json", settings=[f"as_of=2026-03-0{day}"])
     page = Page(results)
     chart, colour = page["history"].chart("", "Accuracy"), page.colour("one")
     dots = chart.dots(colour)

@@ -5,6 +5,7 @@ from reporter.report.sections import (
     appendix,
     changes,
     comparison,
+    history,
     ranks,
     runs,
     sets,
@@ -31,7 +32,7 @@ BEFORE_THE_TASK = (
 )
 AFTER_THE_TASK = (
     Section("Over time", trends.time, per_set=True, findings=("decline",)),
-    Section("History", trends.history, findings=("history_drop",)),
+    Section("History", history.history, findings=("history_drop",)),
     Section("All models", comparison.leaderboard),
     Section("Worst rows", appendix.examples, per_set=True),
     Section("Models", settings.models),
