@@ -48,12 +48,13 @@ class Density:
 
 @dataclass(frozen=True)
 class Axis:
-    """A `date` axis takes values from `day`. Without `ticks` it gets round ones, and crowded ones are thinned."""
+    """A `date` axis takes values from `day`. Without `ticks`, round ones are chosen."""
 
     label: str
     limits: Limits
     ticks: Sequence[tuple[float, str]] = ()
     scale: Literal["linear", "log", "date"] = "linear"
+    thinned: bool = False  # its ticks are in an order, so that those which do not fit across can go
 
 
 @dataclass(frozen=True)

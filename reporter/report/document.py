@@ -90,7 +90,11 @@ def _write(sections: Sequence[Section], report: Report) -> list[Block]:
     blocks: list[Block] = []
     for section in sections:
         by_set = section.per_set and report.results.decide_on == ALL
-        blocks += _write_by_set(section, report) if by_set else section.write(report)
+        own = list(_write_by_set(section, report) if by_set else section.write(report))
+        if own and section.one_run and any(len(info["runs"]) > 1 for info in report.results.models):
+            text = f"Of each model's runs, what follows shows the middle one by {report.term(report.primary)}."
+            own.insert(0, Paragraph(text, lead=True))
+        blocks += own
     return blocks
 
 

@@ -18,7 +18,9 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from reporter.report.cells import Style
 from reporter.report.charts import BOTTOM, LEFT, RIGHT, TOP, Axis, Chart, Density, Line
 
 MAX_DOTS = 150
@@ -52,6 +54,7 @@ SETTINGS: Any = {
     "svg.hashsalt": "reporter",
 }
 PAGE_FONTS = "'Report Inter', Inter, 'Helvetica Neue', Arial, 'DejaVu Sans', sans-serif"
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # but can be in a name
 _settings_lock = Lock()
 
 
@@ -98,14 +101,19 @@ def _svg(axes: Axes) -> str:
     )
     text = output.getvalue()
     families = ", ".join(f"'{name}'" for name in matplotlib.rcParams["font.sans-serif"][:-1])
-    text = " ".join(text[text.index("<svg") :].split()).replace(f"{families}, sans-serif", PAGE_FONTS)
+    text = " ".join(NOT_XML.sub("", text[text.index("<svg") :]).split()).replace(f"{families}, sans-serif", PAGE_FONTS)
     return re.sub(r' d="[^"]*"', lambda path: re.sub(r"(?<=\.\d\d)\d+", "", path[0]), text)  # finer than any printer
 
 
 def draw(chart: Chart, axes: Axes) -> None:
-    axes.set(xscale="log" if chart.x.scale == "log" else "linear", xlim=chart.x.limits)
-    axes.set(yscale="log" if chart.y.scale == "log" else "linear", ylim=chart.y.limits)
-    _label(axes.xaxis, replace(chart.x, ticks=_fitting(chart.x.ticks, chart.size[0] - LEFT - RIGHT)))
+    if chart.x.scale == "log":
+        axes.set_xscale("log")
+    if chart.y.scale == "log":
+        axes.set_yscale("log")
+    axes.set_xlim(chart.x.limits)
+    axes.set_ylim(chart.y.limits)
+    ticks = _fitting(chart.x.ticks, chart.size[0] - LEFT - RIGHT) if chart.x.thinned else chart.x.ticks
+    _label(axes.xaxis, replace(chart.x, ticks=ticks))
     _label(axes.yaxis, chart.y)
     if chart.density:
         _density(axes, chart.density, chart)
@@ -140,24 +148,29 @@ def _label(side: axis.Axis, spec: Axis) -> None:
     side.set_minor_locator(ticker.NullLocator())
 
 
+def line_style(style: Style) -> Any:
+    return (0, style.dashes) if style.dashes else "solid"
+
+
 def _line(axes: Axes, line: Line) -> Iterator[Artist]:
     style = line.style
     x, y, low, high = (np.array(values, float) for values in (line.x, line.y, line.low, line.high))
     if len(low):
         yield from _band(axes, line, x, low, high)
     alone = len(x) == 1 or not line.joined
-    yield from axes.plot(
+    drawn = Line2D(
         x,
         y,
         color=style.colour,
         linewidth=line.width,
-        linestyle="none" if alone else (0, style.dashes) if style.dashes else "solid",
+        linestyle="none" if alone else line_style(style),
         solid_capstyle="butt",
         marker=style.marker if line.markers or not line.joined else "none",
         markersize=6.5 if alone else 3.4,
         markeredgecolor="white",
         markeredgewidth=0.6 if alone else 0,
     )
+    yield axes.add_line(drawn)
 
 
 def _band(axes: Axes, line: Line, x: Any, low: Any, high: Any) -> Iterator[Artist]:
@@ -182,6 +195,9 @@ def _density(axes: Axes, density: Density, chart: Chart) -> None:
     shade = np.zeros((density.size, density.size, 1))
     floor = 0.7 if density.most <= 4 else 0.3
     shade[density.y, density.x, 0] = floor + (1 - floor) * np.log(density.counts) / math.log(max(density.most, 2))
-    pixels = (255 - shade * (255 - 255 * np.array(to_rgb(density.colour)))).astype(np.uint8)
+    colours = 1 - shade * (1 - np.array(to_rgb(density.colour)))
+    pixels = (255 * np.dstack([colours, shade > 0])).astype(np.uint8)  # the grid shows through empty cells
     sharp = pixels.repeat(4, 0).repeat(4, 1)  # for viewers that blur a picture as they enlarge it
-    axes.imshow(sharp, origin="lower", extent=(*chart.x.limits, *chart.y.limits), aspect="auto", interpolation="none")
+    axes.imshow(
+        sharp, origin="lower", extent=(*chart.x.limits, *chart.y.limits), aspect="auto", interpolation="none", zorder=1
+    )

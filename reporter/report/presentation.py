@@ -17,6 +17,7 @@ class Section:
     title: str
     write: "Callable[[Report], Iterable[Block]]"
     per_set: bool = False  # shows one test set's rows, so where all sets decide it is written for single sets
+    one_run: bool = False  # shows stored chart data, which is of each model's middle run
     findings: Sequence[str] = ()  # the kinds of finding that it is the evidence for
 
     @property

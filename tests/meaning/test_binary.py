@@ -98,8 +98,8 @@ def test_an_interval_stands_beneath_its_value(page):
 
 def test_changes_are_the_model_minus_the_baseline(page):
     table = page["changes"].table("Metric")
-    assert table["ROC AUC", "old"].value == near(OLD_AUC)
-    for metric, change in (("ROC AUC", NEW_AUC - OLD_AUC), ("Recall", 0.3), ("Cost", -0.71)):
+    assert table["Recall", "old"].value == near(0.6)
+    for metric, change in (("Accuracy", 0.23), ("Recall", 0.3), ("Cost", -0.71)):
         value, low, high = table[metric, "new"].numbers
         assert value == near(change)
         assert low < value < high

@@ -20,10 +20,10 @@ from matplotlib.text import Text
 from reporter.core.text import did_you_mean, printable, quote
 from reporter.errors import InputError
 from reporter.report import blocks
-from reporter.report.cells import INK, Cell, Style
+from reporter.report.cells import INK, Cell
 from reporter.report.charts import BOTTOM, HEIGHT, LEFT, RIGHT, TOP, WIDE, WIDTH, Chart
 from reporter.report.document import Document
-from reporter.report.drawing import draw, own_settings
+from reporter.report.drawing import draw, line_style, own_settings
 from reporter.report.names import slug
 
 METADATA = {  # without dates, so that bytes repeat, and with the name by which a later build knows its own files
@@ -33,6 +33,15 @@ METADATA = {  # without dates, so that bytes repeat, and with the name by which 
 }
 DOTS_PER_INCH = 300
 LINE, CHARACTER = 12, 4.8  # points that text takes
+LEGEND: dict[str, Any] = {
+    "loc": "lower center",
+    "frameon": False,
+    "borderpad": 0,
+    "borderaxespad": 0.2,
+    "handlelength": 2.6,
+    "handletextpad": 0.5,
+    "columnspacing": 1.0,
+}
 RIGHT_COLOUR, MISTAKE_COLOUR = "#d5dee7", "#f47f76"
 
 
@@ -96,43 +105,35 @@ def _charts(document: Document) -> Iterator[tuple[list[str], Callable[[], Figure
 def _chart(chart: Chart, legend: Sequence[Cell]) -> Figure:
     """The page's chart, with room above it for the title and below it for the legend."""
     width, height = chart.size
-    styles = {line.style for line in chart.lines}
-    entries = [(cell.text, cell.style) for cell in legend if cell.style and (cell.style in styles or chart.draw)]
-    entries += [(line.label, line.style) for line in chart.lines if line.stepped and line.label]
-    longest = max((len(text) for text, _ in entries), default=0)
-    across = max(1, min(len(entries), int(width // (longest * CHARACTER + 36))))
-    labels = [textwrap.fill(printable(text), int((width - 40) / CHARACTER)) for text, _ in entries]
-    below = LINE * math.ceil(sum(label.count("\n") + 1 for label in labels) / across)
+    handles = _handles(chart, legend)
+    labels = [textwrap.fill(printable(text), int((width - 40) / CHARACTER)) for text in handles]
+    lengths = [len(line) for label in labels for line in label.splitlines()]
+    across = max(1, min(len(labels), int(width // (max(lengths, default=0) * 4.3 + 33))))
+    below = LINE * math.ceil(len(lengths) / across)
     title = textwrap.fill(printable(chart.title.text), int((width - LEFT) / 5.4)) if chart.title else ""
     total = height + below + LINE * len(title.splitlines())
     made = Figure((width / 72, total / 72))
-    box = (LEFT / width, (below + BOTTOM) / total, (width - LEFT - RIGHT) / width, (height - BOTTOM - TOP) / total)
-    axes = made.add_axes(box)
-    draw(chart, axes)
+    left = LEFT + 5  # for a wider font than the page's
+    box = (left / width, (below + BOTTOM) / total, (width - left - RIGHT) / width, (height - BOTTOM - TOP) / total)
+    draw(chart, made.add_axes(box))
     if title:
-        made.text(box[0], 1 - 2 / total, title, va="top", fontweight="bold", color=INK.colour)
-    if entries:
-        handles = [_handle(style, any(line.markers for line in chart.lines)) for _, style in entries]
-        made.legend(
-            handles,
-            labels,
-            loc="lower center",
-            ncols=across,
-            frameon=False,
-            borderpad=0,
-            borderaxespad=0.2,
-            handlelength=2.6,
-            columnspacing=1.0,
-            handletextpad=0.5,
-        )
+        made.text(box[0], 1 - 3 / total, title, va="top", fontweight="bold", color=INK.colour)
+    if handles:
+        made.legend(list(handles.values()), labels, ncols=across, **LEGEND)
     return made
 
 
-def _handle(style: Style, markers: bool) -> Line2D:
-    dashes: Any = (0, style.dashes) if style.dashes else "solid"
-    return Line2D(
-        [], [], color=style.colour, linestyle=dashes, marker=style.marker if markers else "none", markersize=4
-    )
+def _handles(chart: Chart, legend: Sequence[Cell]) -> dict[str, Line2D]:
+    """By name, a sample of each model's line or mark, and of each labelled histogram."""
+    styles = {cell.text: cell.style for cell in legend if cell.style}
+    styles |= {line.label: line.style for line in chart.lines if line.stepped and line.label}
+    handles = {}
+    for name, style in styles.items():
+        if own := [line for line in chart.lines if line.style == style]:
+            linestyle = line_style(style) if any(line.joined for line in own) else "none"
+            marker = style.marker if any(line.markers or not line.joined for line in own) else "none"
+            handles[name] = Line2D([], [], color=style.colour, linestyle=linestyle, marker=marker, markersize=4)
+    return handles
 
 
 def _matrix(title: Cell, table: blocks.Table) -> Figure:

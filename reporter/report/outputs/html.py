@@ -3,12 +3,13 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, StrictUndefined, TemplateError
 from markupsafe import Markup
@@ -17,15 +18,16 @@ from reporter.core.text import printable
 from reporter.errors import InputError
 from reporter.report import Document
 from reporter.report.blocks import Figure
-from reporter.report.cells import BASELINE, CHALLENGERS, ONLY, OTHER, SIGNS
+from reporter.report.cells import BASELINE, CHALLENGERS, ONLY, OTHER
+from reporter.report.charts import Chart
 from reporter.report.outputs.readings import readings
+from reporter.report.outputs.rows import Rows, breakable
 
 # In a checkout the templates are beside the package, and once installed inside it.
 _inside = Path(str(files("reporter"))) / "templates"
 TEMPLATES = _inside if _inside.is_dir() else _inside.parents[1] / "templates"
 SCRIPTS = ("sort.js", "charts.js")
 GENERATOR = '<meta name="generator" content="reporter">'  # by which a later build knows that it may replace the file
-WORD = 16  # the longest run of characters in a table that may not be broken
 
 
 def data_uri(kind: str, data: bytes) -> str:
@@ -47,20 +49,6 @@ def _markdown(text: str) -> Markup:
     return Markup(re.sub(r"<(/?)h[1-6]>", r"<\1h3>", page))
 
 
-def _breakable(text: str) -> Markup:
-    """Let a long name wrap: between its words, and within a run that has none."""
-    pieces = []
-    for word in re.split(r"(?<=\s)", printable(text)):
-        pieces.append(
-            Markup("<wbr>").join(
-                re.findall(rf"(?s).{{1,{WORD}}}?(?:[_/-]|(?<=[a-z])(?=[A-Z]))|.{{1,{WORD}}}", word)
-                if len(word) > WORD
-                else [word]
-            )
-        )
-    return Markup("").join(pieces)
-
-
 @cache
 def environment(overrides: Path | None = None) -> Environment:
     loaders = [FileSystemLoader(folder) for folder in (overrides, TEMPLATES) if folder]
@@ -72,14 +60,13 @@ def environment(overrides: Path | None = None) -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    env.filters |= {"markdown": _markdown, "breakable": _breakable, "kind": lambda block: type(block).__name__.lower()}
+    env.filters |= {"markdown": _markdown, "breakable": breakable, "kind": lambda block: type(block).__name__.lower()}
     env.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": True}
     hashes = [base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode() for name in SCRIPTS]
     env.globals |= {
         "asset": _asset,
         "script_hashes": hashes,
         "styles": (BASELINE, ONLY, OTHER, *CHALLENGERS),
-        "signs": SIGNS,
         "readings": readings,
         "paper": False,
     }
@@ -107,7 +94,8 @@ class Page:
         context |= {
             "document": self.document,
             "results": self.document.results,
-            "picture": lambda chart, wide: self._pictures.get((id(chart), wide)),
+            "rows": Rows(self.document, context["paper"]),
+            "picture": partial(self._picture, paper=context["paper"]),
             "page_size": look.get("page_size", "A4"),
             "logo": logo if logo.startswith("data:image/") else "",
             "css": Markup(look.get("css", "").replace("</", "<\\/")),
@@ -124,8 +112,13 @@ class Page:
             ) from None
         return page if GENERATOR in page else f"{page}\n{GENERATOR}\n"
 
+    def _picture(self, chart: Chart, wide: bool, paper: bool) -> Markup | None:
+        if (svg := self._pictures.get((id(chart), wide))) is None:
+            return None
+        return Markup(data_uri("image/svg+xml", (_flattened(svg) if paper else svg).encode(errors="replace")))
+
     @cached_property
-    def _pictures(self) -> dict[tuple[int, bool], Markup]:
+    def _pictures(self) -> dict[tuple[int, bool], str]:
         """By a chart's identity and whether it is wide. A wide chart also gets a narrow picture for phones."""
         charts = [chart for block in self.document.blocks if isinstance(block, Figure) for chart in block.charts]
         if not charts:
@@ -134,5 +127,22 @@ class Page:
 
         wanted = {(id(chart), chart.wide): chart for chart in charts}
         wanted |= {(id(chart), False): replace(chart, wide=False) for chart in charts if chart.wide and not chart.draw}
-        pictures = zip(wanted, as_svg(list(wanted.values())), strict=True)
-        return {key: Markup(data_uri("image/svg+xml", svg.encode(errors="replace"))) for key, svg in pictures}
+        return dict(zip(wanted, as_svg(list(wanted.values())), strict=True))
+
+
+def _flattened(svg: str) -> str:
+    """The same picture with no idle groups and no CSS, which WeasyPrint draws faster."""
+
+    def inner(element: ElementTree.Element) -> Iterator[ElementTree.Element]:
+        for child in element:
+            child[:] = list(inner(child))
+            child.attrib |= re.findall(r"([\w-]+): ?([^;]+)", child.attrib.pop("style", ""))
+            if child.tag.endswith("}g") and set(child.attrib) <= {"id"}:
+                yield from child
+            elif not child.tag.endswith("}style"):
+                yield child
+
+    root = ElementTree.fromstring(svg)
+    root[:] = list(inner(root))
+    root.set("stroke-linejoin", "round")
+    return ElementTree.tostring(root, "unicode")

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from reporter.core.text import shorten
+from reporter.core.text import quoted, shorten
 from reporter.errors import InputError, ReporterError
 
 INSTALL = {
@@ -60,7 +60,8 @@ def render_pdf(page: str, variant: str | None) -> tuple[bytes, list[str]]:
     try:
         source = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
         fonts = weasyprint.text.fonts.FontConfiguration()
-        data: bytes = source.write_pdf(font_config=fonts, pdf_tags=True, pdf_variant=variant)
+        sheets = [weasyprint.CSS(string="img { image-rendering: crisp-edges }")] if variant else []  # as PDF/A demands
+        data: bytes = source.write_pdf(font_config=fonts, pdf_tags=True, pdf_variant=variant, stylesheets=sheets)
     finally:
         _messages.reset(token)
     if lost := next((message for message in messages if LOST.search(message)), None):
@@ -69,4 +70,10 @@ def render_pdf(page: str, variant: str | None) -> tuple[bytes, list[str]]:
             "Put it whole in a `data:` URL, or remove it from `output.css` or `output.templates`."
         )
     codes = [code for message in messages if ".notdef" in message for code in re.findall(r"U\+([0-9A-F]+)", message)]
-    return data, [chr(int(code, 16)) for code in codes]
+    missing = list(dict.fromkeys(chr(int(code, 16)) for code in codes))
+    if variant and missing:
+        raise ReporterError(
+            f"No installed font has {quoted(missing, 5)}, so the PDF would not meet {variant}. "
+            "Install one, such as fonts-noto-core or fonts-noto-cjk."
+        )
+    return data, missing

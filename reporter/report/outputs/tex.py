@@ -1,9 +1,11 @@
 """tables.tex: the report's tables as a LaTeX fragment that needs only booktabs."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, compress
+from operator import not_
 from textwrap import wrap
 
 from reporter.core.text import printable
@@ -21,6 +23,7 @@ NOT_FOR_A_PAPER = ("examples", "inputs", "glossary", "sign_off")
 MAX_FLOATS = 12  # waiting for a page; LaTeX gives up at about 50
 MAX_ROWS = 24  # in one table, so that it fits a page
 LONG_TEXT = 28  # characters, beyond which a column wraps
+LINE_CHARACTERS = 76
 GREEK = {
     unicodedata.lookup(f"GREEK {case} LETTER {name.replace('ambda', 'amda')}"): f"$\\{name}$"
     for case, names in (
@@ -33,7 +36,8 @@ GREEK = {
 MATHS = {
     "−": "-", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "≥": r"\geq", "≤": r"\leq", "≈": r"\approx",
     "×": r"\times", "±": r"\pm", "·": r"\cdot", "•": r"\bullet", "↑": r"\uparrow", "↓": r"\downarrow",
-    "→": r"\rightarrow", "▲": r"\bigtriangleup", "▼": r"\bigtriangledown", "✓": r"\surd", "✗": r"\times",
+    "→": r"\rightarrow", "▲": r"\scriptstyle\bigtriangleup", "▼": r"\scriptstyle\bigtriangledown",
+    "✓": r"\surd", "✗": r"\times",
     "²": "{}^2", "³": "{}^3", "°": r"{}^\circ", "µ": r"\mu", "∞": r"\infty",
 }  # fmt: skip
 TEXT = {
@@ -43,9 +47,10 @@ TEXT = {
     "Ø": r"\O{}", "œ": r"\oe{}", "Œ": r"\OE{}", "ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}",
 }  # fmt: skip
 SPELLINGS = GREEK | TEXT | {sign: f"${code}$" for sign, code in MATHS.items()} | {c: f"\\{c}" for c in "#$%&_{}"}
-ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
-)
+ACCENTS = {
+    "\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u", "\u0307": ".",
+    "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0327": "c",
+}  # fmt: skip
 
 
 def escape(text: str) -> str:
@@ -96,7 +101,8 @@ def _table(table: Table, caption: str, label: str) -> str:
     wrapped = [
         not any(cell.number for cell in own) and max(len(cell.text) for cell in own) > LONG_TEXT for own in columns
     ]
-    width = (0.66 if sum(wrapped) > 1 else 0.25 if len(columns) > 3 else 0.5) / max(sum(wrapped), 1)
+    others = sum(3 + max(len(cell.text) for cell in own) for own in compress(columns, map(not_, wrapped)))
+    width = max(0.2, (1 - others / LINE_CHARACTERS) / max(sum(wrapped), 1) - 0.035)
     aligned = ["r" if any(cell.number or cell.shade is not None for cell in own) else "l" for own in columns]
     formats = "".join(
         f"p{{{width:.2f}\\linewidth}}" if wraps else side for wraps, side in zip(wrapped, aligned, strict=True)
@@ -108,10 +114,10 @@ def _table(table: Table, caption: str, label: str) -> str:
 
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}" if len(columns) > 5 else r"\centering\small",
+        r"\centering\small" if len(columns) <= 5 else r"\centering\scriptsize\setlength{\tabcolsep}{2.5pt}",
         f"\\caption{{{escape(caption)}}}",
         f"\\label{{tab:{slug(label)}}}",
-        f"\\begin{{tabular}}{{{formats}}}",
+        f"\\smallskip\\begin{{tabular}}{{@{{}}{formats}@{{}}}}",
         r"\toprule",
         *_spanning(table.over),
         *([row(table.head, heading=True), r"\midrule"] if table.head else []),
@@ -136,7 +142,7 @@ def _cell(cell: Cell, side: str, wrapped: bool, heading: bool) -> str:
     """In braces, so that no first character is read as an option of the rule or line break before it."""
     text = f"\\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)
     if wrapped:
-        text = text.replace(r"\_", r"\_\allowbreak{}")
+        text = re.sub(r"(\\_|/|(?<=[a-z]{4})(?=[A-Z][a-z]))", r"\1\\allowbreak{}", text)
     if cell.mark:
         text = f"{escape(SIGNS[cell.mark])}\\,{text}"
     lines = list(map(escape, wrap(cell.text, 14, break_long_words=False))) if heading and cell.number else [text]

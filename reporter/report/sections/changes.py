@@ -11,13 +11,15 @@ from reporter.results.rows import Comparison
 
 def changes(report: Report) -> Iterator[Block]:
     results, models = report.results, report.challengers
-    compared = {metric: [results.comparison(model, metric) for model in models] for metric in results.table_metrics}
+    others = [metric for metric in results.table_metrics if metric != report.primary]
+    compared = {metric: [results.comparison(model, metric) for model in models] for metric in others}
     compared = {metric: rows for metric, rows in compared.items() if any(rows)}
     if not compared:
         return
     yield Paragraph(
         f"Each model minus {report.short_name(report.baseline)} on the same rows, "
-        f"with the {report.level} interval of the difference.{report.left_out(report.featured)}",
+        f"with the {report.level} interval of the difference. The change in {report.term(report.primary)} is in "
+        f"the summary.{report.left_out(report.featured)}",
         lead=True,
     )
     yield Table(

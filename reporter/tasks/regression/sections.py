@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from statistics import median
 
 from reporter.core.text import Digits, count, percent
 from reporter.report import (
@@ -99,7 +100,7 @@ def _by_range(report: Report, fitted: Fitted, predicted: Axis) -> Iterator[Table
     bands = len(next(iter(fitted.values()))["band_mean"])
     step = (high - low) / bands
     edge = Digits(math.floor(math.log10(step)) - 1)
-    digits = Digits.fitting([max((sd or 0 for series in fitted.values() for sd in series["band_sd"]), default=0)])
+    digits = Digits.fitting([median([sd for series in fitted.values() for sd in series["band_sd"] if sd] or [0])])
 
     def cells(series: dict[str, Series], band: int) -> list[Cell]:
         mean, sd = series["band_mean"][band], series["band_sd"][band]
@@ -192,7 +193,7 @@ def _change(report: Report, predicted: Axis) -> Chart | None:
 
 
 PRESENTATION = Presentation(
-    sections=[Section("Residuals", residuals, per_set=True, findings=("biased_residuals",))],
+    sections=[Section("Residuals", residuals, per_set=True, one_run=True, findings=("biased_residuals",))],
     describe=lambda report: "regression",
     terms="residual = actual − predicted.",
 )
