@@ -58,9 +58,23 @@ class Design:
         return np.concatenate([grid.sum(1), grid.sum(0)]) if self.clustered else grid.sum(1)
 
     def replicates(self, sums: Array) -> Array:
-        """The total, followed by the total without each piece."""
-        total = sums.sum(0, keepdims=True)
-        return np.concatenate([total, total - self.margins(sums)])
+        """The total, followed by the total without each piece.
+
+        The replicates are the longest axis, so they lie together in memory, and NumPy keeps that order in what follows.
+        """
+        pieces = self.margins(sums)
+        replicates = np.empty((1 + len(pieces), *pieces.shape[1:]), order="F")
+        replicates[1:] = pieces
+        replicates[0] = sums.sum(0) if self.timed else replicates[1:].sum(0)
+        np.subtract(replicates[0], replicates[1:], out=replicates[1:])
+        return replicates
+
+    def variance(self, replicates: Array, occupied: Array) -> Array:
+        """That of `spread`, for less work."""
+        if self.timed:
+            return self.spread(replicates, occupied).variance
+        moves, count = np.where(occupied[..., None], replicates[1:] - replicates[0], 0), occupied.sum(0)[:, None]
+        return np.asarray(((moves * moves).sum(0) - moves.sum(0) ** 2 / count) * (count - 1) / count)
 
     def spread(self, replicates: Array, occupied: Array) -> Spread:
         """`replicates` has the axes replicate, group, class, and `occupied` the axes piece, group."""
@@ -115,7 +129,7 @@ def _jackknife(moves: Array, occupied: Array) -> Spread:
     centred *= occupied / np.where(size > 0, size, 1)  # scaled, so that fourth powers neither overflow nor vanish
     squares = centred * centred
     second, fourth = squares.sum(0), (squares * squares).sum(0)
-    df = np.broadcast_to(count - 1.0, second.shape)
+    df = np.zeros(second.shape) + (count - 1)
     tail_df = np.fmin(df, 2 * second**2 / np.maximum(fourth - second**2 / count, 0))
-    skew = np.nan_to_num((squares * centred).sum(0) / second**1.5)
+    skew = np.where(second > 0, (squares * centred).sum(0) / second**1.5, 0)
     return Spread(second * size**2 * df / count, df, tail_df, skew, moving, np.zeros(second.shape, bool))

@@ -45,8 +45,10 @@ class Estimate:
     def run_noise(self) -> RunNoise:
         if not self.runs:
             return RunNoise(1, np.zeros_like(self.value), np.zeros_like(self.value))
-        interaction = sum(self.sums.spread(run - self.replicates).variance for run in self.runs)
-        return run_noise(np.stack([run[0] for run in self.runs]), np.asarray(interaction) / (len(self.runs) - 1))
+        side_by_side = np.concatenate([run - self.replicates for run in self.runs], axis=2)
+        variances = self.sums.design.variance(side_by_side, self.sums.weight[1:] < self.sums.weight[0])
+        interaction = variances.reshape(len(self.value), len(self.runs), -1).sum(1) / (len(self.runs) - 1)
+        return run_noise(np.array([run[0] for run in self.runs]), interaction)
 
 
 @dataclass(frozen=True)

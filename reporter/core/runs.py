@@ -23,7 +23,7 @@ class RunNoise:
 def run_noise(values: Array, interaction: Array) -> RunNoise:
     """`values` has the runs on its first axis. `interaction` is the variance that the luck of the rows gives them."""
     variance = values.var(0, ddof=1)
-    return RunNoise(len(values), variance, np.maximum(variance - np.nan_to_num(interaction), 0))
+    return RunNoise(len(values), variance, np.maximum(variance - np.fmax(interaction, 0), 0))
 
 
 def can_compare_recipes(runs: int, other_runs: int) -> bool:

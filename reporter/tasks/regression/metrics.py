@@ -80,7 +80,7 @@ def mse(sums: Sums) -> Array:
 
 
 def _unexplained_interval(estimate: Estimate) -> Interval:
-    """1 − R² is the MSE over a variance, whose own noise hides the errors' skew. So it reaches as far as the MSE does."""
+    """1 − R² is the MSE over a variance, whose noise hides the errors' skew. So it reaches as far as the MSE does."""
     ratio, errors = squared_mean(estimate), mse.estimate(estimate.sums)
     return replace(ratio, high=np.fmax(ratio.high, estimate.value * squared_mean(errors).high / errors.value))
 
