@@ -320,3 +320,98 @@ def test_init_keeps_a_score_that_one_file_names_differently(work):
         work.write(f"{name}.csv", pd.DataFrame({"y_true": ACTUAL, "y_pred": LABEL, column: SCORE}).to_csv(index=False))
     assert work.run("init", "a.csv", "b.csv").returncode == 0
     assert reporter.build(work.folder / "report.yaml", formats="json").value("b", "roc_auc") == 14 / 16
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "gold,pred",
+        "GT,Pred",
+        "trueLabel,predictedLabel",
+        "Real Values,Predicted Values",
+        "true,preds",
+        "y_val,y_val_pred",
+        "target,oof",
+        "churn,churn_pred",
+        "Actual Ef,Predicted Ef",
+        "real,estimated",
+        "label_ids,predictions",
+    ],
+)
+def test_names_that_people_use(work, header):
+    assert work.build(a=f"{header}\n1,1\n1,0\n1,0\n0,0\n").value("a", "recall") == 1 / 3
+
+
+@pytest.mark.parametrize("name", ["oof_prob", "oof_preds", "predicted_churn_proba", "prob_class_1", "yes_prob"])
+def test_names_of_a_lone_score(name):
+    frame = pd.DataFrame({"target": WORDS[ACTUAL] if "yes" in name else ACTUAL, name: SCORE})
+    assert reporter.evaluate(frame).value("model", "roc_auc") == 14 / 16
+
+
+def test_a_role_can_be_turned_off():
+    frame = pd.DataFrame({"y_true": ACTUAL, "y_pred": 1, "y_score": SCORE})
+    assert reporter.evaluate(frame, columns={"predicted": []}).value("model", "recall") == 3 / 4
+    assert reporter.evaluate(frame, columns={"score": []}).primary_metric == "f1"
+
+
+def test_a_class_without_a_probability_column_is_never_predicted(work):
+    results = work.build(a="y_true,proba_a,proba_b,proba_c\na,1,0,0\nd,0,1,0\n")
+    assert (results.value("a", "accuracy"), results.value("a", "recall", "d")) == (0.5, 0)
+
+
+def test_a_class_that_is_never_predicted_is_no_other_coding(work):
+    assert work.build(a="y_true,y_pred\n1,1\n2,2\n3,7\n5,5\n").value("a", "accuracy") == 3 / 4
+
+
+def test_log_probabilities_may_be_minus_infinity(work):
+    rows = f"y_true,a,b,c\na,0,-inf,-inf\nb,{np.log(0.5)},{np.log(0.5)},-inf\nc,-inf,-inf,0\n"
+    results = work.build("models: [{path: a.csv, scale: logit}]", a=rows)
+    assert results.value("a", "log_loss") == pytest.approx(np.log(2) / 3)
+
+
+@pytest.mark.parametrize("labels", [["['a', 'b']", "['a']", "[]"], ["a|b", "a", "b"], ["[1, 2]", "[1]", "[2]"]])
+def test_lists_of_labels_are_no_classes_unless_the_config_says_so(labels):
+    frame = pd.DataFrame({"y_true": labels, "y_pred": labels})
+    with pytest.raises(reporter.InputError, match="multilabel"):
+        reporter.evaluate(frame)
+    assert reporter.evaluate(frame, task="multiclass").rows == 3
+
+
+@pytest.mark.parametrize("labels", [["(0, 5]", "(5, 10]", "(10, 20]"], ["[NEG]", "[POS]", "[NONE]"]])
+def test_ranges_and_tags_are_classes(labels):
+    assert reporter.evaluate(pd.DataFrame({"y_true": labels, "y_pred": labels})).task == "multiclass"
+
+
+def test_ignored_rows_leave_every_file_and_need_no_prediction(work):
+    config = "truth: t.csv\nmodels: [a.csv]\nignore: -999"
+    results = work.build(config, t="y_true\n1.5\n-999.0\n2.5\n", a="y_pred,x\n2.5,1\n,1\n3.5,1\n")
+    assert (results.rows, results.value("a", "mae"), results.value("a", "labelled_share")) == (2, 1, 1)
+    assert results.reading["Removed rows"] == "1 row whose actual value is '-999'."
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"y_true": WORDS[ACTUAL], "y_pred": 1 - LABEL, "prob_0": SCORE, "prob_1": 1 - SCORE},
+        {"y_true": WORDS[ACTUAL], "probability": [[score, 1 - score] for score in SCORE]},
+        {"y_true": WORDS[ACTUAL], "y_score": 1 - SCORE},
+        {"y_true": 1 - ACTUAL, "y_pred": 1 - LABEL, "y_score": 1 - SCORE},
+    ],
+)
+def test_relabel_recodes_labels_and_probabilities(columns):
+    results = reporter.evaluate([{"data": pd.DataFrame(columns), "relabel": {0: "yes", 1: "no"}}])
+    assert (results.value("model", "roc_auc"), results.value("model", "recall")) == (14 / 16, 3 / 4)
+
+
+def test_infinite_cells_keep_a_slice_numeric(work):
+    results = work.build("models: [a.csv]\nslices: [{column: x, edges: [2]}]", a="y_true,y_pred,x\n1.5,1,1\n2,4,inf\n")
+    assert results.value("a", "mae", group={"x": "≥ 2"}) == 2
+
+
+def test_init_writes_a_variable_and_never_its_value(work, monkeypatch):
+    monkeypatch.setenv("PLACE", str(work.write("s3cret/a.csv", BINARY)))
+    assert work.run("init", "${PLACE}").returncode == 0
+    text = (work.folder / "report.yaml").read_text()
+    assert "${PLACE}" in text
+    assert "s3cret" not in text
+    assert reporter.build(work.folder / "report.yaml", formats="json").rows == 3

@@ -92,3 +92,14 @@ def test_a_folder_of_folds_with_the_same_actual_values_is_one_model(work, config
     files = {f"m/fold{k}": LABELS.assign(k=k).to_csv(index=False) for k in range(3)}
     assert "columns.fold" in work.refusal("models: [m]", **files)
     assert work.build(f"models: [m]\n{config}").rows == 3 * N
+
+
+def test_a_folder_of_parts_is_not_joined_by_order(work):
+    halves = {f"m/rank{k}": pd.DataFrame({"y_pred": VALUES[k::2]}).to_csv(index=False) for k in (0, 1)}
+    truth = pd.DataFrame({"y_true": VALUES}).to_csv(index=False)
+    assert "order of a folder's rows" in work.refusal("truth: t.csv\nmodels: [m]", t=truth, **halves)
+
+
+def test_a_data_set_that_was_written_twice_is_not_pooled(work):
+    files = {f"m/day={day}/{write}-0": LABELS[day::2].to_csv(index=False) for day in (0, 1) for write in ("a1", "b2")}
+    assert "written twice" in work.refusal("models: [m]", **files)

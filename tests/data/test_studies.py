@@ -1,0 +1,309 @@
+"""Models, runs and test sets, from paths and from columns."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reporter
+from reporter.config import patterns
+from reporter.config.project import read_project
+from reporter.core.parts import Engine
+from reporter.data import shelf, sources
+from reporter.tasks.load import load_study
+from reporter.tasks.registry import vocabulary
+
+N = 40
+VALUES = np.random.default_rng(0).permutation(10 * N) + 0.5
+
+
+def rows(error, ids=range(N), **columns):
+    """Predictions whose MAE is `error`."""
+    ids = np.array(ids)
+    return pd.DataFrame({"id": ids, "y_true": VALUES[ids], "y_pred": VALUES[ids] + error, **columns})
+
+
+def write(work, files):
+    for name, frame in files.items():
+        work.write(name, frame.to_csv(index=False))
+
+
+def study(work, config):
+    return load_study(read_project(work.write("report.yaml", config), vocabulary()), Engine())
+
+
+def errors(loaded):
+    """Each run's MAE, by test set, model and run."""
+    return {
+        (test_set.name, run.model, run.name): round(float(np.abs(data.runs[at].predicted - data.actual).mean()), 6)
+        for test_set in loaded.test_sets
+        for sample in test_set.samples()
+        for data in sample.parts.handles
+        for at, run in enumerate(sample.runs)
+    }
+
+
+GRID = {key: at + 1 for at, key in enumerate(product(["s2", "s10"], ["m2", "m10"], ["0", "1"]))}
+
+
+def grid(work, without=()):
+    write(work, {f"{m}/seed{r}/{s}.csv": rows(e) for (s, m, r), e in GRID.items() if (s, m, r) not in without})
+    return "models: ['{model}/seed{run}/{test_set}.csv']\n"
+
+
+def test_placeholders_give_models_runs_and_test_sets_in_natural_order(work):
+    loaded = study(work, grid(work))
+    assert list(errors(loaded).items()) == list(GRID.items())
+    assert (loaded.baseline, loaded.decide_on, loaded.random_splits) == ("m2", "all", False)
+
+
+@pytest.mark.parametrize("with_id", [True, False])
+def test_a_long_file_gives_the_same(work, with_id):
+    frame = pd.concat([rows(error, dataset=s, method=m, seed=r) for (s, m, r), error in GRID.items()])
+    write(work, {"all.csv": frame if with_id else frame.drop(columns="id")})
+    loaded = study(work, "models: [all.csv]")
+    assert list(errors(loaded).items()) == list(GRID.items())
+    assert "To pool their rows" in loaded.caveats[0]
+
+
+def test_a_long_data_frame_with_stated_columns():
+    frame = pd.concat([rows(error, arm=arm, trial=run) for error, (arm, run) in enumerate(product("ba", "xy"))])
+    results = reporter.evaluate(frame, columns={"model": "arm", "run": "trial"})
+    assert (results.baseline, results.value("b", "mae"), results.value("a", "mae")) == ("b", 0.5, 2.5)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "paths", "names"),
+    [
+        ("*/seed{run}.csv", ["a/seed0.csv", "a/seed1.csv", "b/seed0.csv"], ["a", "b"]),
+        ("prod/{test_set}.csv", ["prod/x.csv", "prod/y.csv"], ["prod"]),
+        ("*_seed{run}.csv", ["a_b_seed0.csv", "c_seed0.csv"], ["a_b", "c"]),
+        ("{model}/{model}.csv", ["a/a.csv", "a/b.csv", "b/b.csv"], ["a", "b"]),
+        ("./{model}.csv", ["a.csv", "b/c.csv"], ["a"]),
+        ("{test_set}.csv", ["x.csv", "y.csv"], ["model"]),
+    ],
+)
+def test_names_from_paths(work, pattern, paths, names):
+    write(work, {path: rows(1) for path in paths})
+    assert [model.name for model in study(work, f"models: ['{pattern}']").models] == names
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ("models: ['{model}/seed{seed}/*.csv']", "{seed} is no placeholder"),
+        ("models: [{model}/a.csv]", "quotes"),
+        ("models:\n  - {model}/a.csv", "quotes"),
+        ("models: ['{model}/seed*/{test_set}.csv']", "{run}"),
+        ("models: ['{model}/seed0/{test_set}.csv']\ntest_sets: [s3]", "no test set 's3'"),
+        ("models: ['{model}/seed0/{test_set}.csv']\ndecide_on: test", "no test set 'test'"),
+        ("models: ['{model}/seed0/{test_set}.csv']\nbaseline: m3", "no model 'm3'"),
+        ("models: ['m2/seed0/{test_set}.csv', {name: x, path: m10/seed0/s2.csv}]", "'s2' lacks 'x'"),
+        ("models: [m2/seed0/s2.csv]\nwhere: {epok: 1}", "no file has a column 'epok'"),
+        ("models: [m2/seed0/s2.csv]\nwhere: {id: x}", "no row matches"),
+    ],
+)
+def test_refusals(work, config, words):
+    grid(work)
+    assert words in work.refusal(config)
+
+
+def test_a_test_set_that_a_model_lacks_is_refused_or_left_out_and_named(work):
+    config = grid(work, without=[("s10", "m10", "0"), ("s10", "m10", "1")])
+    assert "'s10' lacks 'm10'" in work.refusal(config)
+    loaded = study(work, config + "missing: drop")
+    assert [own.name for own in loaded.test_sets] == ["s2"]
+    assert "'s10' lacks 'm10'" in loaded.caveats[0]
+
+
+def test_an_absent_run_is_named(work):
+    assert study(work, grid(work, without=[("s10", "m10", "1")])).caveats == [
+        "Some runs are absent: 'm10' lacks '1' in 's10'."
+    ]
+
+
+@pytest.mark.parametrize("models", [["a"], ["a", "b"]])
+def test_a_run_that_is_cut_short_is_no_random_split(work, models):
+    write(work, {f"{model}/{run}.csv": rows(1) for model in models for run in "01"} | {"a/1.csv": rows(1)[:-7]})
+    assert "a/1.csv: 7 ids" in work.refusal("models: ['{model}/{run}.csv']")
+
+
+def test_runs_with_other_rows_are_a_sample_each_and_may_share_a_truth(work):
+    splits = {f"{m}/{r}.csv": rows(r + 1, range(r * 30, r * 30 + N)) for m in "ab" for r in range(3)}
+    write(work, {name: frame[["id", "y_pred"]] for name, frame in splits.items()})
+    write(work, {"t.csv": rows(0, range(200))[["id", "y_true"]]})
+    config = "truth: t.csv\nmodels: ['{model}/{run}.csv']\n"
+    loaded = study(work, config)
+    samples = list(loaded.test_sets[0].samples())
+    assert loaded.random_splits
+    assert [(sample.rows, [run.name for run in sample.runs]) for sample in samples] == [(N, [r, r]) for r in "012"]
+    (work.folder / "b/1.csv").unlink()
+    assert "'b' lacks '1'" in work.refusal(config)
+    assert {run for _, _, run in errors(study(work, config + "missing: drop"))} == {"0", "2"}
+
+
+def test_test_share_marks_runs_as_random_splits(work):
+    assert study(work, grid(work) + "test_share: 0.2").random_splits
+
+
+def test_a_truth_for_each_test_set(work):
+    for name, ids in (("x", range(N)), ("y", range(N, 3 * N))):
+        write(work, {f"t/{name}.csv": rows(0, ids)[["y_true"]], f"m/{name}.csv": rows(len(ids), ids)[["y_pred"]]})
+    config = "truth: 't/{test_set}.csv'\nmodels: ['m/{test_set}.csv']"
+    assert errors(study(work, config)) == {("x", "m", None): N, ("y", "m", None): 2 * N}
+    (work.folder / "t/y.csv").unlink()
+    assert "no actual values in the test set 'y'" in work.refusal(config)
+
+
+@pytest.mark.parametrize(
+    ("names", "deciding"),
+    [
+        ("train val test oot", "test"),
+        ("a b", "all"),
+        ("train validation oot", "oot"),
+        ("Train dev", "dev"),
+        ("holdout", "holdout"),
+    ],
+)
+def test_the_deciding_set(work, names, deciding):
+    write(work, {f"m/{name}.csv": rows(1) for name in names.split()})
+    assert study(work, "models: ['m/{test_set}.csv']").decide_on == deciding
+
+
+SPLIT = np.repeat(["train", "test"], [30, 10])
+
+
+@pytest.mark.parametrize("holder", ["t.csv", "m.csv"])
+@pytest.mark.parametrize("key", [["id"], []])
+def test_a_column_of_one_file_divides_the_rows_of_the_other(work, holder, key):
+    frame = rows(np.where(SPLIT == "train", 1, 5))
+    files = {"t.csv": frame[[*key, "y_true"]], "m.csv": frame[[*key, "y_pred"]]}
+    write(work, files | {holder: files[holder].assign(split=SPLIT, region=SPLIT)})
+    config = "truth: t.csv\nmodels: [m.csv]\n"
+    assert errors(study(work, config)) == {("train", "m", None): 1, ("test", "m", None): 5}
+    results = work.build(config + "columns: {test_set: []}\nwhere: {region: test}")
+    assert (results.rows, results.value("m", "mae"), results.value("m", "labelled_share")) == (10, 5, 1)
+    assert f"30 rows of {holder}" in results.reading["Removed rows"]
+
+
+def test_where_hides_no_missing_rows(work):
+    epochs = pd.concat([rows(1, epoch=1), rows(2, epoch=2)[:-3]])
+    write(work, {"t.csv": rows(0)[["id", "y_true"]], "m.csv": epochs.drop(columns="y_true")})
+    assert "3 ids" in work.refusal("truth: t.csv\nmodels: [m.csv]\nwhere: {epoch: 2}")
+
+
+def test_where_for_each_model_of_one_file(work):
+    write(work, {"m.csv": pd.concat([rows(1, lr="0.10"), rows(2, lr="1e-3")])})
+    config = "models: [{name: a, path: m.csv, where: {lr: 0.1}}, {name: b, path: m.csv, where: {lr: 0.001}}]"
+    assert errors(study(work, config)) == {(None, "a", None): 1, (None, "b", None): 2}
+
+
+@pytest.mark.parametrize("key", ["slices: [split]", "gates: [{metric: mae, max: 9, slice: split}]"])
+def test_a_slice_pools_guessed_test_sets_but_not_the_training_rows(work, key):
+    split = np.repeat(["train", "a", "b"], [10, 10, 20])
+    write(work, {"m.csv": rows(np.repeat([0, 2, 5], [10, 10, 20]), split=split)})
+    loaded = study(work, f"models: [m.csv]\n{key}")
+    assert errors(loaded) == {(None, "m", None): 4}
+    assert "training data are left out" in loaded.caveats[0]
+
+
+def test_features_named_like_a_model_or_a_run_divide_nothing(work):
+    write(work, {"m.csv": rows(1, model=np.tile(["Golf", "Polo"], 20), run=np.arange(N) % 4, seed=7)})
+    assert errors(study(work, "models: [m.csv]")) == {(None, "m", None): 1}
+
+
+def test_one_test_set_with_three_classes_makes_all_multiclass(work):
+    work.write("m/x.csv", "y_true,y_score\n0,0.2\n1,0.9\n1,0.4\n0,0.1\n")
+    work.write("m/y.csv", "y_true,y_pred\na,a\nb,b\nc,a\n")
+    results = work.build("models: ['m/{test_set}.csv']")
+    assert (results.task, results.value("m", "accuracy")) == ("multiclass", pytest.approx((3 / 4 + 2 / 3) / 2))
+
+
+def test_only_predicted(work):
+    write(work, {"t.csv": rows(0, range(200))[["id", "y_true"]], "a.csv": rows(1)[["id", "y_pred"]]})
+    write(work, {"b.csv": rows(1)[["id", "y_pred"]][2:]})
+    config = "truth: {path: t.csv, only_predicted: true}\nmodels: [a.csv"
+    assert "b.csv: 2 ids" in work.refusal(config + ", b.csv]")
+    results = work.build(config + "]")
+    assert (results.rows, results.value("a", "coverage")) == (N, 1)
+
+
+def test_metadata_from_files_keeps_its_types(work):
+    config = grid(work).replace("['", "[{metadata: '{model}/seed{run}/p.%s', path: '").replace("']", "'}]")
+    for model, run in product(["m2", "m10"], [0, 1]):
+        work.write(f"{model}/seed{run}/p.json", f'{{"ms": {run + 1}, "seed": {run}, "net": {{"depth": 3}}, "v": "2"}}')
+        work.write(f"{model}/seed{run}/p.yaml", "lr: 1e-3\ndepth: 6\nspark: 3.10\nopt: adam")
+    assert study(work, config % "json").models[0].metadata == {"ms": 1.5, "net.depth": 3, "v": "2"}
+    assert study(work, config % "yaml").models[1].metadata == {"lr": 0.001, "depth": 6, "spark": "3.10", "opt": "adam"}
+
+
+def test_a_changed_metadata_file_is_a_new_build(work):
+    write(work, {"m.csv": rows(1)})
+    for depth in (1, 2):
+        work.write("p.json", f'{{"depth": {depth}}}')
+        assert work.build("models: [{path: m.csv, metadata: p.json}]").models[0]["metadata"] == {"depth": depth}
+
+
+def test_files_are_read_once_unless_they_pass_the_memory_kept(work, monkeypatch):
+    opened, original = [], sources.open_file
+    monkeypatch.setattr(sources, "open_file", lambda file, request: opened.append(file) or original(file, request))
+    config = grid(work)
+    assert (errors(study(work, config)), len(opened)) == (GRID, 8)
+    monkeypatch.setattr(shelf, "KEPT_CELLS", 0)
+    assert (errors(study(work, config)), len(opened)) == (GRID, 8 + 16)
+    loaded = study(work, config)
+    write(work, {"m2/seed0/s2.csv": rows(9)})
+    with pytest.raises(reporter.InputError, match="changed while"):
+        errors(loaded)
+
+
+def test_limits(work, monkeypatch):
+    write(work, {"m.csv": pd.DataFrame({"y_true": 0.5, "y_pred": 1, "seed": range(1001)})})
+    assert "the limit is 1,000 runs" in work.refusal("models: [m.csv]")
+    monkeypatch.setattr(patterns, "MAX_FILES", 7)
+    assert "the limit is 7 files" in work.refusal(grid(work))
+
+
+def repeated_folds(repeats, folds):
+    random = np.random.default_rng(1)
+    return pd.concat([rows(1, range(200), fold=r * folds + random.permutation(200) % folds) for r in range(repeats)])
+
+
+@pytest.mark.parametrize(("repeats", "folds"), [(1, 20), (3, 5), (5, 2)])
+@pytest.mark.parametrize(("dropped", "ids"), [([], ""), ([], ", id: [fold, id]"), (["id"], "")])
+def test_folds_that_are_numbered_straight_through(work, repeats, folds, dropped, ids):
+    write(work, {"m.csv": repeated_folds(repeats, folds).drop(columns=dropped)})
+    sample = next(study(work, f"models: [m.csv]\ncolumns: {{fold: fold{ids}}}").test_sets[0].samples())
+    assert sample.folds_per_repeat == folds
+
+
+def test_many_folds_that_may_be_repeats_are_a_question(work):
+    write(work, {"m.csv": repeated_folds(3, 5).assign(y_true=np.arange(600) % 2, y_pred=1).drop(columns="id")})
+    config = "models: [m.csv]\ncolumns: {fold: fold}\n"
+    assert "`test_share: 0.2`" in work.refusal(config)
+    assert next(study(work, config + "test_share: 0.2").test_sets[0].samples()).folds_per_repeat == 5
+
+
+@pytest.mark.parametrize(
+    ("columns", "config", "cluster"),
+    [
+        ({"patientId": np.arange(N) // 2}, "", ["patientId"]),
+        ({"patient_id": [None, None, *(np.arange(N - 2) % 25)]}, "", ["patient_id"]),
+        ({"patient_id": np.arange(N) // 2}, "columns: {cluster: []}", None),
+        ({"patient_id": np.arange(N)}, "", None),
+        ({"site_id": np.arange(N) % 19, "class_id": np.arange(N) // 2}, "", None),
+    ],
+)
+def test_the_cluster_guess(work, columns, config, cluster):
+    write(work, {"m.csv": rows(1, **columns)})
+    sample = next(study(work, f"models: [m.csv]\n{config}").test_sets[0].samples())
+    assert (sample.roles.get("cluster"), sample.rows, "Cluster" in sample.reading) == (cluster, N, bool(cluster))
+    assert (len(set(sample.parts.handles[0].unit)) < N) == bool(cluster)
+
+
+def test_tidymodels_resamples(work):
+    frame = repeated_folds(2, 4).rename(columns={"id": ".row", "y_pred": ".pred"})
+    write(work, {"m.csv": frame.assign(id=[f"Repeat{k // 4}" for k in frame.fold], id2=frame.fold % 4).drop(columns="fold")})
+    sample = next(study(work, "models: [m.csv]").test_sets[0].samples())
+    assert (sample.rows, sample.folds_per_repeat, sample.roles["cluster"]) == (400, 4, [".row"])
