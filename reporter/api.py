@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reporter import results
+from reporter.config.inputs import IN_MEMORY
 from reporter.config.locations import Location
 from reporter.config.project import Project, make_project, read_project
 from reporter.config.yaml_text import Document
@@ -156,9 +157,9 @@ def _entry(item: Any, name: str, role: str, frames: dict[str, Any]) -> dict[str,
         return settings
     if isinstance(data, str | os.PathLike):
         return settings | {"path": data}
-    path = f"{settings.get('name', name)} (in memory)"
+    path = f"{settings.get('name', name)}{IN_MEMORY}"
     frames[path] = _as_table(data, role)
-    return settings | {"path": path} if role == "actual" else {"name": name} | settings | {"path": path}
+    return settings | {"path": path}
 
 
 def _as_table(data: Any, role: str) -> Any:

@@ -15,6 +15,8 @@ from reporter.config.yaml_text import Place
 from reporter.core.text import natural
 from reporter.errors import InputError
 
+IN_MEMORY = " (in memory)"  # ends the path that stands for a table
+
 
 @dataclass(frozen=True)
 class Input:
@@ -36,8 +38,8 @@ def find_inputs(file: File, entry: Place, folder: Path, frames: Mapping[str, Any
     """`frames` maps the paths that stand for in-memory tables to those tables."""
     settings = file if isinstance(file, Model) else Model(**{key: getattr(file, key) for key in File.model_fields})
     if file.path in frames:
-        frame = Location(file.path, file.path, frames[file.path])
-        found = [Match(frame, frame)]
+        plain = file.path.removesuffix(IN_MEMORY)
+        found = [Match(Location(file.path, file.path, frames[file.path]), Location(plain, plain))]
     else:
         found = matches(expand(file.path), folder)
     metadata = matches(expand(settings.metadata), folder) if isinstance(settings.metadata, str) else []

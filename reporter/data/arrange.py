@@ -167,7 +167,7 @@ def _meetings(
             raise project.error(("truth",), f"there are no actual values{whose}{within}. Add them.")
         return fitting[0] if fitting else None
 
-    if not random_splits:
+    if not random_splits or all(None in own for own in runs.values()):
         return [Meeting(truth(None), [member for own in runs.values() for member in own.values()])]
     return [Meeting(truth(run), [own[run] for own in runs.values()]) for run in _shared_runs(project, runs, within)]
 

@@ -115,7 +115,8 @@ class Finder:
     def reserve_named(self) -> None:
         """A column that the config gives a role is no candidate for another."""
         named = (name for own in self.own for name in named_columns(merged(self.config.columns, own)))
-        self.taken.update(filter(None, map(self.header.lookup, named)))
+        if self.holds_models:  # a truth's column may well be named like the predictions
+            self.taken.update(filter(None, map(self.header.lookup, named)))
 
     def candidates(self, forms: Iterable[str]) -> list[str]:
         """The free columns with one of these names, in which * stands for any text; in the order of the names."""

@@ -147,7 +147,9 @@ def _guess_id(
         folds = finder.candidates(conventions.TIDY_FOLDS)
         finder.taken.update([*rows, *folds])
         return rows, {"fold": folds, **roles} if folds and finder.columns.fold is None else roles
-    candidates = finder.candidates(id_names) or finder.candidates(conventions.NAMES["id"])
+    # SampleID stays no id, since the id is part of the fingerprint by which a history knows its test set.
+    usual = [name for name in finder.free if conventions.key(fold(name)) in conventions.NAMES["id"]]
+    candidates = finder.candidates(id_names) or usual
     column = finder.choose("id", [name for name in candidates if name not in finder.sliced])
     repeats = [name for name in roles.get("fold", []) if conventions.REPEAT.fullmatch(fold(name))]
     if column and repeats and not finder.config.truth:  # a row recurs in each repeat

@@ -39,9 +39,9 @@ def with_weak_ids(tables: Sequence[Table]) -> list[Table]:
         [name for name in table.layout.witnesses if fold(name) in conventions.WEAK_IDS and _is_key(table, name)][:1]
         for table in tables
     ]
-    if len(tables) > 1 and not all(weak) and sum("" in _witnesses(table) for table in tables) == 1:
+    if not all(weak) and sum("" in _witnesses(table) for table in tables) == 1:
         weak = [[name for name in own if not _is_sorted(table, name)] for table, own in zip(tables, weak, strict=True)]
-    elif len(tables) == 1 or not all(weak):
+    elif not all(weak):
         return list(tables)
     return [replace(t, layout=replace(t.layout, id=own)) if own else t for t, own in zip(tables, weak, strict=True)]
 

@@ -10,6 +10,8 @@ from typing import Any
 from reporter.config.yaml_text import Place, flow
 from reporter.errors import InputError
 
+ENTRIES: Mapping[str | int, str] = {"models": " in the entry of this file", "truth": " in `truth`"}
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -52,7 +54,7 @@ class Unsettled(InputError):
         if self.flags:
             return f"{answer.when}, add `{' '.join(self._as_flags(answer.setting, answer.entry))}`."
         keys = " and ".join(f"`{key}: {flow(value)}`" for key, value in answer.setting.items())
-        return f"{answer.when}, set {keys}{' in the entry of this file' if answer.entry else ''}."
+        return f"{answer.when}, set {keys}{ENTRIES[answer.entry[0]] if answer.entry else ''}."
 
     def _as_flags(self, setting: Mapping[str, Any], place: Place) -> Iterator[str]:
         for key, value in setting.items():

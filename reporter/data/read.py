@@ -14,7 +14,7 @@ from reporter.core.arrays import each
 from reporter.core.parts import Engine, Parts
 from reporter.core.text import fold, quote
 from reporter.data.header import Header
-from reporter.data.layout import Layout
+from reporter.data.layout import Claim, Layout
 from reporter.data.pieces import IGNORED, POSITION, Piece, with_id
 from reporter.data.sources import Opened, Source
 from reporter.data.values import arrow, cells
@@ -75,13 +75,13 @@ def _numbered(piece: Piece, offset: int, source: Source, layout: Layout, ignore:
     piece = piece.append_column(POSITION, pa.array(np.arange(offset, offset + len(piece))))
     if ignore and len(layout.claim.actual) == 1:
         with source.blaming(piece[POSITION], layout.claim.actual[0]):
-            piece = _with_ignored(piece, layout.claim.actual[0], ignore, source.decimal)
+            piece = _with_ignored(piece, layout.claim, ignore, source.decimal)
     return with_id(piece, layout.id, source) if layout.id else piece
 
 
-def _with_ignored(piece: Piece, actual: str, ignore: Collection[str], decimal: str | None) -> Piece:
-    """The rows stay until the join, so that the other files lose them too."""
-    column = piece[actual]
+def _with_ignored(piece: Piece, claim: Claim, ignore: Collection[str], decimal: str | None) -> Piece:
+    """The rows are emptied, but stay until the join, so that the other files lose them too."""
+    column = piece[claim.actual[0]]
     if pa.types.is_floating(column.type):
         marks = [number for number in map(cells.as_number, ignore) if number is not None]
         flags = pc.is_in(column, pa.array(marks, column.type))
@@ -89,5 +89,7 @@ def _with_ignored(piece: Piece, actual: str, ignore: Collection[str], decimal: s
         values, index = arrow.distinct(column)
         words = {fold(cells.label(mark)) for mark in ignore}
         flags = pa.array([fold(label) in words for label in arrow.labels_of(values, decimal)]).take(index)
-    emptied = arrow.coded(column.take(pa.array(np.arange(len(piece)), mask=arrow.to_numpy(flags))))
-    return piece.set_column(piece.column_names.index(actual), actual, emptied).append_column(IGNORED, flags)
+    others = pa.array(np.arange(len(piece)), mask=arrow.to_numpy(flags))
+    for name in dict.fromkeys(claim.values):
+        piece = piece.set_column(piece.column_names.index(name), name, arrow.coded(piece[name].take(others)))
+    return piece.append_column(IGNORED, flags)

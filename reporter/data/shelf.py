@@ -20,8 +20,9 @@ from reporter.data.sources import Opened, Source
 from reporter.data.tables import Contents, Table, find_tables
 from reporter.errors import InputError
 
-KEPT_CELLS = 20_000_000  # past these, a test set's files are read again when its turn comes
+KEPT_CELLS = 20_000_000  # beside the first test set; past these, a set's files are read again when its turn comes
 MAX_SEARCHED_COLUMNS = 100
+MAX_SEARCHED_LENGTH = 200  # longer texts name no group, and are costly to read
 SEARCHED_FILES = 3  # a column that differs between these is a model's own output
 MAX_ASKED_FILES = 50
 FILE_ROLES = {"id", "actual", *ROW_ROLES, *conventions.DIMENSIONS}  # models that share a file agree on these
@@ -36,18 +37,13 @@ class Shelf:
 
     def take(self, tables: Sequence[Table]) -> dict[int, Contents]:
         """The rows of a test set's sources, by the id of the source. Those that no other set needs are let go."""
-        contents = {}
+        contents, has_sets = {}, any(table.test_set is not None for table in self.tables)
         for table in {id(table.source): table for table in tables}.values():
             key = id(table.source)
             contents[key] = self.kept.get(key) or self._read_again(table)
-            if not self._is_shared(table):
+            if not (has_sets and _serves_several_sets(table)):
                 self.kept.pop(key, None)
         return contents
-
-    def _is_shared(self, table: Table) -> bool:
-        if table.test_set is None:
-            return any(other.test_set is not None for other in self.tables)
-        return "test_set" in table.dimensions
 
     def _read_again(self, table: Table) -> Contents:
         config = self.project.config
@@ -55,6 +51,10 @@ class Shelf:
         if source.hashes != table.source.hashes:
             raise InputError(f"{source.name}: it changed while the report was built. Build again.")
         return find_tables(source, table.layout, pieces, bool(config.truth))[1]
+
+
+def _serves_several_sets(table: Table) -> bool:
+    return table.test_set is None or "test_set" in table.dimensions
 
 
 def sources_of(inputs: Sequence[Input], config: Config) -> list[Source]:
@@ -84,7 +84,10 @@ def fill_shelf(project: Project, engine: Engine, reading_of: Callable[[Header], 
     first = next(index for index, source in enumerate(sources) if source.inputs[0].entry[0] == "models")
     waiting = {first: read_header(sources[first])}
     first_header = waiting[first][1]
-    layouts, questions = _Layouts(config, reading_of(first_header), len(sources) > 1), Questions()
+    layouts, questions = (
+        _Layouts(config, reading_of(first_header), len(project.truths) + len(project.models) > 1),
+        Questions(),
+    )
     tables: list[Table] = []
     kept: dict[int, Contents] = {}
     cells = 0
@@ -98,8 +101,9 @@ def fill_shelf(project: Project, engine: Engine, reading_of: Callable[[Header], 
             own, contents = _read(source, layout, config, engine, opened)
             tables += own
             layouts.note(own[0])
-            cells += sum(own[0].source.rows) * (len(layout.needed) + 2)
-            if cells <= KEPT_CELLS or source.inputs[0].test_set is None or "test_set" in own[0].dimensions:
+            optional = not _serves_several_sets(own[0]) and own[0].test_set != sources[first].inputs[0].test_set
+            cells += sum(own[0].source.rows) * (len(layout.needed) + 2) if optional else 0
+            if not optional or cells <= KEPT_CELLS:
                 kept[id(own[0].source)] = contents
     questions.ask()
     _refuse_absent_columns(project, [table.layout for table in tables])
@@ -114,7 +118,7 @@ def _read(
 
 
 class _Layouts:
-    """Settles the roles once for an entry's files of the same header, and reads no slice column twice."""
+    """Settles the roles once for a model's files of the same header, and reads no slice column twice."""
 
     def __init__(self, config: Config, reading: Reading, several: bool) -> None:
         self.config, self.reading, self.several = config, reading, several
@@ -125,12 +129,12 @@ class _Layouts:
 
     def of(self, source: Source, header: Header) -> Layout:
         item = source.inputs[0]
-        key = (*(own.entry for own in source.inputs), item.test_set, *header.names)
+        key = (*(own.entry for own in source.inputs), item.name, *header.names)
         if key not in self.settled:
             finder = Finder(header, self.config, item.entry, [i.settings.columns for i in source.inputs], self.labels)
             given = [role for role, value in (("run", item.run), ("test_set", item.test_set)) if value is not None]
             self.settled[key] = find_layout(finder, self.reading.claim, self.reading.id_names, item.settings, given)
-        layout = replace(self.settled[key], header=header)
+        layout = self.settled[key]
         provided = self.provided.get((item.run, item.test_set), Counter())
         is_long = layout.dimensions or any(layout.suspects.values())
         return replace(
@@ -145,6 +149,7 @@ class _Layouts:
         if self.config.search and provided[""] < SEARCHED_FILES:
             declared: Collection[str | None] = set(map(layout.header.lookup, self.cuts))
             usable = [name for name in layout.spare if conventions.is_feature(name) and not source.is_known(name)]
+            usable = [name for name in usable if max(map(len, layout.header.head[name])) <= MAX_SEARCHED_LENGTH]
             slices |= {name: name for name in usable[:MAX_SEARCHED_COLUMNS] if name not in declared}
         return slices
 

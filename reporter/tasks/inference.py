@@ -44,7 +44,7 @@ def _infer(labels: Labels) -> Inferred:
     if words := sorted(label for label in actual if not is_number(label)):
         if len(words) < 3 and len(actual) - len(words) > MAX_GUESSED_CLASSES:
             problem = f"found {quote(words[0])} among numbers. Correct the cell, or empty it."
-            marks = Answer("If it means that there is no value", {"ignore": words})
+            marks = Answer("If it marks a missing amount", {"ignore": words, "task": "regression"})
             raise ask(labels.place(words[0]), problem, marks, Answer("If all are classes", {"task": "multiclass"}))
         return Inferred("multiclass", "the actual values are text labels")
     if any(labels.fractional(*column) for column in labels.predicted_columns):

@@ -38,7 +38,9 @@ QUESTIONS = {
     "could each be the probabilities": {
         "a": {"y_true": TWO, "prob_0": SCORE, "prob_1": 1 - SCORE, "proba_0": 1 - SCORE, "proba_1": SCORE}
     },
-    "position is no guide": {"a": {"y_true": PETS[THREE], "y_pred": "cat", "prob_0": 0.5, "prob_1": 0.3, "prob_2": 0.2}},
+    "position is no guide": {
+        "a": {"y_true": PETS[THREE], "y_pred": "cat", "prob_0": 0.5, "prob_1": 0.3, "prob_2": 0.2}
+    },
     "each entry of its vectors": {"a": {"y_true": PETS[THREE], "probs": "[0.5, 0.3, 0.2]"}},
     "is the positive class": {"a": {"y_true": np.array(["<=50K", ">50K"])[TWO], "y_score": SCORE}},
     "are whole numbers": {"a": {"y_true": ROWS, "y_pred": SHUFFLED}},

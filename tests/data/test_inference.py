@@ -382,6 +382,11 @@ def test_ranges_and_tags_are_classes(labels):
     assert reporter.evaluate(pd.DataFrame({"y_true": labels, "y_pred": labels})).task == "multiclass"
 
 
+def test_the_predictions_of_ignored_rows_are_no_labels(work):
+    results = work.build("models: [a.csv]\nignore: -100", a="y_true,y_pred\n0,0\n1,0\n-100,-100\n")
+    assert (results.task, results.value("a", "accuracy")) == ("binary", 0.5)
+
+
 def test_ignored_rows_leave_every_file_and_need_no_prediction(work):
     config = "truth: t.csv\nmodels: [a.csv]\nignore: -999"
     results = work.build(config, t="y_true\n1.5\n-999.0\n2.5\n", a="y_pred,x\n2.5,1\n,1\n3.5,1\n")

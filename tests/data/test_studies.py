@@ -29,17 +29,26 @@ def write(work, files):
         work.write(name, frame.to_csv(index=False))
 
 
+@pytest.fixture(autouse=True, params=[None, 15], ids=["whole", "in parts"])
+def part_rows(request, monkeypatch):
+    """Rows in several parts take the path that they take on Dask."""
+    monkeypatch.setattr(Engine, "part_rows", request.param)
+
+
 def study(work, config):
     return load_study(read_project(work.write("report.yaml", config), vocabulary()), Engine())
+
+
+def mae(sample, at):
+    return sample.parts.total(lambda data: np.abs(data.runs[at].predicted - data.actual).sum()) / sample.rows
 
 
 def errors(loaded):
     """Each run's MAE, by test set, model and run."""
     return {
-        (test_set.name, run.model, run.name): round(float(np.abs(data.runs[at].predicted - data.actual).mean()), 6)
+        (test_set.name, run.model, run.name): round(mae(sample, at), 6)
         for test_set in loaded.test_sets
         for sample in test_set.samples()
-        for data in sample.parts.handles
         for at, run in enumerate(sample.runs)
     }
 
@@ -248,12 +257,13 @@ def test_a_changed_metadata_file_is_a_new_build(work):
 def test_files_are_read_once_unless_they_pass_the_memory_kept(work, monkeypatch):
     opened, original = [], sources.open_file
     monkeypatch.setattr(sources, "open_file", lambda file, request: opened.append(file) or original(file, request))
+    monkeypatch.setattr(Engine, "part_rows", None)
     config = grid(work)
     assert (errors(study(work, config)), len(opened)) == (GRID, 8)
     monkeypatch.setattr(shelf, "KEPT_CELLS", 0)
-    assert (errors(study(work, config)), len(opened)) == (GRID, 8 + 16)
+    assert (errors(study(work, config)), len(opened)) == (GRID, 8 + 12)
     loaded = study(work, config)
-    write(work, {"m2/seed0/s2.csv": rows(9)})
+    write(work, {"m2/seed0/s10.csv": rows(9)})
     with pytest.raises(reporter.InputError, match="changed while"):
         errors(loaded)
 
@@ -299,11 +309,14 @@ def test_the_cluster_guess(work, columns, config, cluster):
     write(work, {"m.csv": rows(1, **columns)})
     sample = next(study(work, f"models: [m.csv]\n{config}").test_sets[0].samples())
     assert (sample.roles.get("cluster"), sample.rows, "Cluster" in sample.reading) == (cluster, N, bool(cluster))
-    assert (len(set(sample.parts.handles[0].unit)) < N) == bool(cluster)
+    assert (len(sample.parts.total(lambda data: set(data.unit))) < N) == bool(cluster)
 
 
 def test_tidymodels_resamples(work):
     frame = repeated_folds(2, 4).rename(columns={"id": ".row", "y_pred": ".pred"})
-    write(work, {"m.csv": frame.assign(id=[f"Repeat{k // 4}" for k in frame.fold], id2=frame.fold % 4).drop(columns="fold")})
+    write(
+        work,
+        {"m.csv": frame.assign(id=[f"Repeat{k // 4}" for k in frame.fold], id2=frame.fold % 4).drop(columns="fold")},
+    )
     sample = next(study(work, "models: [m.csv]").test_sets[0].samples())
     assert (sample.rows, sample.folds_per_repeat, sample.roles["cluster"]) == (400, 4, [".row"])
