@@ -15,6 +15,7 @@ from reporter.tasks.registry import ADDED, TASKS, catalogue
 from reporter.tasks.task import Task
 
 TABLE_WIDTH = 6
+UNDIRECTED = "{} is neither better nor worse for being higher."
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,18 @@ def entrants_of(study: Study, sample: Sample) -> dict[str, Entrant]:
 
 
 def choose(
-    project: Project, study: Study, sample: Sample, custom: Sequence[Metric] = (), primary: str | None = None
+    project: Project,
+    study: Study,
+    sample: Sample,
+    custom: Sequence[Metric] = (),
+    primary: str | None = None,
+    between_sets: Sequence[Metric] = (),
 ) -> Choice:
     """`primary` is the metric that another sample of the study has settled on."""
     config, task, entrants = project.config, TASKS[study.task], entrants_of(study, sample).values()
     from_data = task.metrics_from_data(sample.problem)
     own = [*custom, *_measures(project, study, sample)]
-    declared = [*from_data, *task.metrics, *ADDED[task.name].values()]
+    declared = [*from_data, *task.metrics, *between_sets, *ADDED[task.name].values()]
     applicable: dict[str, Metric] = {}
     for metric in (*declared, *facts.facts_of(sample), *own):
         if metric.when(sample.problem) and applicable.setdefault(metric.id, metric) is not metric and metric in own:
@@ -51,6 +57,8 @@ def choose(
     usual = next((metric for metric in candidates if all(model.gives(metric) for model in entrants)), candidates[-1])
     checker = _Checker(project, task, sample, applicable, metrics)
     chosen = checker.check(("primary_metric",), config.primary_metric or primary or usual.id)
+    if chosen.better == "neither":
+        raise project.error(("primary_metric",), f"{UNDIRECTED.format(chosen.id)} Rank the models by another metric.")
     for name, model in entrants_of(study, sample).items():
         if not model.gives(chosen):
             problem = f"{quote(chosen.id)} ranks the models, but {quote(name)} gives no {_lacking(chosen)}"
@@ -58,7 +66,9 @@ def choose(
     for index, name in enumerate(config.metrics):
         checker.check(("metrics", index), name)
     for index, gate in enumerate(config.gates):
-        checker.check(("gates", index, "metric"), gate.metric, gate.label)
+        gated = checker.check(("gates", index, "metric"), gate.metric, gate.label)
+        if gated.better == "neither" and (gate.relative or gate.max_drop is not None):
+            raise project.error(("gates", index), f"{UNDIRECTED.format(gated.id)} Use min, max, min_ratio or max_gap.")
     return Choice(metrics, chosen, [metric.id for metric in own])
 
 

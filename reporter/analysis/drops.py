@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import takewhile
 from statistics import median
 
-from reporter.analysis.gates import SEVERITY, Outcome, holds
-from reporter.analysis.scope import Scope
+from reporter.analysis.gates import SEVERITY, Outcome
+from reporter.analysis.scope import Scope, holds
 from reporter.core.direction import badness
 from reporter.core.methods import MIN_CLASS_ROWS
 from reporter.core.table import MIN_GROUP_ROWS

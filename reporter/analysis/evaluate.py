@@ -9,6 +9,7 @@ import numpy as np
 from reporter.analysis import rows
 from reporter.analysis.choose import table_metrics
 from reporter.analysis.evaluation import Evaluation
+from reporter.analysis.fairness import disparities
 from reporter.analysis.findings import findings_of
 from reporter.analysis.gates import judge_gates
 from reporter.analysis.sample import Setting, evaluate_sample
@@ -26,6 +27,7 @@ from reporter.results.results import ALL
 from reporter.results.rows import Comparison, MetricInfo, ModelInfo, SetInfo
 from reporter.tasks.load import load_study
 from reporter.tasks.registry import TASKS
+from reporter.tasks.task import SampleMetrics
 from reporter.version import VERSION
 
 MAX_CHARTED_SETS = 3
@@ -48,7 +50,9 @@ def evaluate_project(project: Project, engine: Engine, custom: Sequence[Metric],
         evaluations = {**by_set, None: summary.evaluation} if summary else by_set
         results = _results(project, study, evaluations, summary)
         results = replace(results, gates=judge_gates(project, results, evaluations))
-        return replace(results, findings=findings_of(TASKS[study.task], results, evaluations))
+        task = TASKS[study.task]
+        results = replace(results, fairness=disparities(project, results, evaluations, task.fairness))
+        return replace(results, findings=findings_of(task, results, evaluations))
 
 
 def _decides(study: Study, test_set: NamedSet) -> bool:
@@ -60,6 +64,7 @@ def _decides(study: Study, test_set: NamedSet) -> bool:
 
 def _evaluate_sets(project: Project, study: Study, custom: Sequence[Metric], progress: Progress) -> Evaluations:
     """A deciding set comes first, as it settles the slices' bins; before it, training splits, whose size is needed."""
+    study, between_sets = _with_first_set_read(study)
     config, deciding = project.config, [own for own in study.test_sets if _decides(study, own)]
     done: dict[str | None, Evaluation] = {}
     training_rows = None
@@ -74,6 +79,7 @@ def _evaluate_sets(project: Project, study: Study, custom: Sequence[Metric], pro
             first=next(iter(done.values()), None),
             charts=decides and len(deciding) <= MAX_CHARTED_SETS,
             search_level=(1 - config.confidence) / len(deciding) if decides and config.search else None,
+            between_sets=between_sets,
         )
         each = list(_evaluate_samples(test_set, setting, progress))
         if test_set.training:
@@ -84,6 +90,16 @@ def _evaluate_sets(project: Project, study: Study, custom: Sequence[Metric], pro
             ratio = share / (1 - share) if (share := config.test_share) else shown
             done[test_set.name] = over_splits(each, ratio, study.baseline, config.confidence)
     return {own.name: done[own.name] for own in study.test_sets}
+
+
+def _with_first_set_read(study: Study) -> tuple[Study, SampleMetrics]:
+    """Where the task compares test sets, the first one's rows stay in memory until it is their turn."""
+    between_sets, (first, *others) = TASKS[study.task].between_sets, study.test_sets
+    if between_sets is None or not others:
+        return study, lambda sample: ()
+    held = list(first.samples())
+    waiting = replace(first, samples=lambda: (held.pop(0) for _ in range(len(held))))
+    return replace(study, test_sets=[waiting, *others]), between_sets.against(held)
 
 
 def _evaluate_samples(test_set: NamedSet, setting: Setting, progress: Progress) -> Iterator[Evaluation]:
@@ -146,6 +162,7 @@ def _results(project: Project, study: Study, evaluations: Evaluations, summary: 
         rank_test=summary.rank_test if summary else None,
         confusion=gathered(lambda own: own.exhibits.confusion),
         changes=gathered(lambda own: own.exhibits.changes),
+        lift=gathered(lambda own: own.exhibits.lift),
         curves=gathered(lambda own: own.exhibits.curves),
         examples=gathered(lambda own: own.examples),
     )
@@ -184,6 +201,7 @@ def _model_infos(study: Study, main: Evaluation) -> Iterator[ModelInfo]:
             notes=model.notes,
             metadata=dict(model.metadata),
             reading=runs[0].reading + others,
+            scale=runs[0].scale,
             threshold=runs[0].threshold if len({run.threshold for run in runs}) == 1 else None,
             runs=[run.name for run in runs if run.name is not None],
         )

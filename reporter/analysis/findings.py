@@ -28,6 +28,8 @@ def findings_of(task: Task, results: Results, evaluations: Mapping[str | None, E
         if name == results.decide_on or (results.decide_on == ALL and name not in training):
             own += _about_models(task, results.within(name) if name else results, evaluation)
         findings += [_in_set(item, name, name != results.decide_on) for item in own]
+    if task.between_sets:
+        findings += task.between_sets.check(results)
     return findings
 
 

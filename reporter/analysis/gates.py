@@ -8,7 +8,8 @@ import numpy as np
 
 from reporter.analysis.dropped import dropped_rows_gates
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.scope import Scope, scopes
+from reporter.analysis.fairness import fairness_gates
+from reporter.analysis.scope import Scope, holds, scopes
 from reporter.config.project import Project
 from reporter.core.arrays import Array
 from reporter.core.intervals import Ends
@@ -47,6 +48,8 @@ def judge_gates(project: Project, results: Results, evaluations: Mapping[str | N
             for model in scope.models():
                 outcome = _over_groups(judge, overall, model) if scope.every_group else judge.of_named_group(model)
                 gates.append(scope.result(model, terms, outcome.status, outcome.measured))
+        if scope.gate.compares_groups and scope.slice_index is not None:
+            gates += fairness_gates(scope, metric, evaluation.tables[1 + scope.slice_index])
     return gates
 
 
@@ -95,11 +98,6 @@ def _all_of(outcomes: Sequence[Outcome]) -> Outcome:
         min(outcome.slack for outcome in outcomes),
         any(outcome.beyond_doubt for outcome in outcomes),
     )
-
-
-def holds(slack: float, scale: float) -> bool:
-    """0.9 − 0.85 is 0.05, although floats say otherwise."""
-    return slack >= -1e-12 * abs(scale)
 
 
 @dataclass(frozen=True)

@@ -111,8 +111,8 @@ def comparison_rows(evaluation: Evaluation, test_set: str | None, confidence: fl
                         alone = len(rows) if table.kind == "found" else None  # the search has adjusted its own
                         tested = _Tested(row, own.test.error[g, k], own.test.df[g, k], own.worsening[g, k])
                         families[name, row["class"] is None, row["slice"] is None, alone].append(tested)
-    for family in families.values():
-        _judge(family, confidence)
+    for (name, *_), family in families.items():
+        _judge(family, confidence, evaluation.choice.metrics[name].better == "neither")
     return rows
 
 
@@ -149,7 +149,7 @@ def _unjudged_rows(
         yield g, k, row
 
 
-def _judge(family: Sequence[_Tested], confidence: float) -> None:
+def _judge(family: Sequence[_Tested], confidence: float, undirected: bool) -> None:
     adjusted = holm(np.array([own.row["p_value"] for own in family])).tolist()
     errors, dfs = np.array([(own.error, own.df) for own in family]).T
     for own, p, size in zip(family, adjusted, detectable(errors, dfs, confidence, len(family)).tolist(), strict=True):
@@ -157,6 +157,8 @@ def _judge(family: Sequence[_Tested], confidence: float) -> None:
         own.row["verdict"] = "unclear"
         if p < 1 - confidence and own.worsening:
             own.row["verdict"] = "worse" if own.worsening > 0 else "better"
+        elif p < 1 - confidence and undirected:
+            own.row["verdict"] = "different"
 
 
 def with_unanimous(summary: Sequence[Comparison], by_set: Sequence[Sequence[Comparison]]) -> Iterator[Comparison]:

@@ -27,6 +27,7 @@ from reporter.results.rows import ClassInfo, Finding, finding
 from reporter.tasks import facts
 from reporter.tasks.exhibits import Scene
 from reporter.tasks.registry import TASKS
+from reporter.tasks.task import SampleMetrics
 
 MAX_CLASS_SLICE_CELLS = 200  # groups × classes; past this, per-class values in a slice are kept only for gates
 MAX_MODEL_SLICE_CELLS = 10_000  # groups × models × test sets; past this, a slice has the primary and gated metrics
@@ -43,13 +44,15 @@ class Setting:
     first: Evaluation | None  # of the study's first sample, which settles the primary metric and the slices' bins
     charts: bool  # whether its charts' data and worst rows are wanted
     search_level: float | None  # of the slice search, if that runs on this sample
+    between_sets: SampleMetrics  # the metrics that set a sample against the first test set
     confirmed: Sequence[search.Candidate] = ()  # by the search in another split of the same test set
 
 
 def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
     config, study, first = setting.project.config, setting.study, setting.first
     task = TASKS[study.task]
-    choice = choose(setting.project, study, sample, setting.custom, first.choice.primary.id if first else None)
+    primary = first.choice.primary.id if first else None
+    choice = choose(setting.project, study, sample, setting.custom, primary, setting.between_sets(sample))
     context = Context(sample.parts, sample.problem, config.confidence)
     measurer = Measurer(context, entrants_of(study, sample), study.baseline, choice.primary, sample.rows)
     grouper = make_grouper(sample.parts, sample.rows, len(sample.problem.labels), sample.roles)
@@ -78,7 +81,7 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
     if len(sample.parts) > 1 and context.error_bounds:
         reading["Engine"] = (
             f"Dask, in {len(sample.parts):,} parts. "
-            f"ROC AUC and average precision are within {1.05 * max(context.error_bounds):.2g} of exact."
+            f"ROC AUC, average precision and KS are within {1.05 * max(context.error_bounds):.2g} of exact."
         )
 
     shown_runs = {model: _middle_run(tables[0], measurer, model) for model in standing.ranking}
@@ -119,6 +122,8 @@ def _slice_requests(
         _refuse_many_ranked_groups(setting.project, sample, grouping)
         gates = [gate for gate in config.gates if config.cuts_of(gate) == cuts]
         wanted = {choice.primary.id, *(gate.metric for gate in gates)}
+        if any(gate.compares_groups for gate in gates):
+            wanted.update(metric.id for metric in TASKS[study.task].fairness)
         if len(grouping.groups) * len(study.models) * len(study.test_sets) <= MAX_MODEL_SLICE_CELLS:
             wanted.update(metric.id for metric in usual)
         by_class = {gate.metric for gate in gates if gate.label is not None}

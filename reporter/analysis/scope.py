@@ -66,6 +66,11 @@ class Scope:
         return gate_result(model, gate.metric, results.deciding_set, rule, status, measured, self.label, self.group)
 
 
+def holds(slack: float, scale: float) -> bool:
+    """0.9 − 0.85 is 0.05, although floats say otherwise."""
+    return slack >= -1e-12 * abs(scale)
+
+
 def gate_result(
     model: str,
     metric: str,

@@ -183,6 +183,8 @@ def _compared(stack: Stack, model: str, baseline: str, metric: Metric, own: Meas
 
 def _wilcoxon(metric: Metric, values: Array, others: Array) -> tuple[float, float]:
     """The p-value, and a number that is above 0 if `values` are worse. Sets of any scale count alike."""
+    if metric.better == "neither":
+        return _wilcoxon(replace(metric, better="lower"), values, others)[0], 0.0
     own, other = metric.badness(values), metric.badness(others)
     if metric.unit == "target" and metric.better != "higher":
         tiny = np.finfo(float).tiny
@@ -199,6 +201,8 @@ def _ranks_by_set(metric: Metric, values: Array) -> Array:
 
 def _ranks(overall: Stack, metric: Metric, baseline: str) -> Iterator[Rank]:
     models = list(overall.tables[0].values)
+    if metric.better == "neither":
+        return
     if not all(metric.id in overall.metrics(model) and None in overall.labels(model, metric.id) for model in models):
         return
     ranks = _ranks_by_set(metric, np.column_stack([overall.values(model, metric.id)[:, 0, 0] for model in models]))

@@ -25,6 +25,7 @@ MAX_TEST_SETS = 2_000
 MAX_FILES = 500_000
 MAX_CLASSES = 2_000
 MAX_GROUPS = 2_000
+ABOVE_EVERY_PROBABILITY = 1.001  # the threshold that flags no row, not even one with a probability of 1
 
 Format = Literal["html", "pdf", "json", "md", "csv", "junit"]
 Scale = Literal["probability", "logit", "rank"]
@@ -181,7 +182,11 @@ class Model(File):
 
     @model_validator(mode="after")
     def _reachable(self) -> Self:
-        if self.scale == "probability" and self.threshold and not 0 <= (self.threshold.value or 0) <= 1:
+        if (
+            self.scale == "probability"
+            and self.threshold
+            and not 0 <= (self.threshold.value or 0) <= ABOVE_EVERY_PROBABILITY
+        ):
             raise ValueError("a `threshold` on probabilities lies between 0 and 1; for other scores, set `scale`")
         return self
 
@@ -222,6 +227,10 @@ class Gate(Keys):
     window: int = Field(7, ge=1, le=366, description="For `max_drop`: the earlier dates whose median is the reference.")
     since: date | None = Field(None, description="For `max_drop`: accepts the level from this date on.")
     better_than_baseline: bool = Field(False, description='Needs the verdict "better".')
+    min_ratio: float | None = Field(
+        None, gt=0, le=1, description="The least ratio of a slice's lowest group to its highest."
+    )
+    max_gap: float | None = Field(None, ge=0, description="The most that its highest group may exceed its lowest by.")
     confident: bool = Field(False, description="Judge the unfavourable end of the interval; fail without one.")
     model: Text | None = Field(None, description="A name, or `best`. Default: every model but the baseline.")
     label: Text | None = Field(None, alias="class", description="One class.")
@@ -239,10 +248,22 @@ class Gate(Keys):
     def relative(self) -> bool:
         return self.better_than_baseline or self.limits_regression
 
+    @property
+    def compares_groups(self) -> bool:
+        return self.min_ratio is not None or self.max_gap is not None
+
+    @model_validator(mode="after")
+    def _has_groups(self) -> Self:
+        if self.compares_groups and not (self.slice and isinstance(self.slice, list)):
+            raise ValueError("min_ratio and max_gap compare a column's groups. Name it, as in `slice: sex`")
+        return self
+
     @model_validator(mode="after")
     def _has_rule(self) -> Self:
-        if self.min is None and self.max is None and self.max_drop is None and not self.relative:
-            raise ValueError("a gate needs a rule. Add min, max, max_regression, max_drop or better_than_baseline")
+        limits = (self.min, self.max, self.max_drop)
+        if all(limit is None for limit in limits) and not (self.relative or self.compares_groups):
+            rules = "min, max, max_regression, max_drop, max_gap, min_ratio or better_than_baseline"
+            raise ValueError(f"a gate needs a rule. Add {rules}")
         if self.max_drop is None and self.model_fields_set & {"window", "since"}:
             raise ValueError("`window` and `since` belong to `max_drop`. Add it, or remove them")
         if self.min is not None and self.max is not None and self.min > self.max:

@@ -291,7 +291,7 @@ def _contradictions(project: Project, known: Vocabulary) -> Mistakes:
     for index, gate in enumerate(config.gates):
         if gate.max_drop is not None and not config.history:
             yield ("gates", index), "max_drop compares with earlier builds. Add `history: FOLDER` to keep them."
-        limits = (gate.min, gate.max, gate.max_regression, gate.max_drop)
+        limits = (gate.min, gate.max, gate.max_regression, gate.max_drop, gate.max_gap)
         if gate.metric in known.shares and any((limit or 0) > 1 for limit in limits):
             yield ("gates", index), f"{gate.metric} is at most 1. Write a limit of 5% as 0.05."
     if config.history and not (config.task and config.primary_metric):

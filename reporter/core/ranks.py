@@ -1,6 +1,6 @@
-"""ROC AUC and average precision from a tally, and each row's influence on them.
+"""ROC AUC, average precision and KS from a tally, and each row's influence on them.
 
-Both depend only on where each row stands among the positives. So the distinct positive scores are the edges of the
+They depend only on where each row stands among the positives. So the distinct positive scores are the edges of the
 tally: level 2i + 1 holds the rows equal to edge i, and the even levels those between edges. With every edge the
 results are exact. With a subset, as on many parts, rows within a level count as tied and `error_bound` holds.
 """
@@ -76,12 +76,20 @@ class Tally:
         value = float((self.positive * precision).sum() / self.hits[0])
         return value, precision - value + np.cumsum(pull * (1 - precision)), -np.cumsum(pull * precision)
 
+    def separation(self) -> tuple[int, float]:
+        """The level from which the flagged shares of the two sides differ most, and the sign of that difference."""
+        gaps = np.nan_to_num(self.hits / self.hits[0] - self.alarms / self.alarms[0], copy=False)
+        level = int(np.abs(gaps).argmax())
+        return level, -1.0 if gaps[level] < 0 else 1.0
+
     def error_bound(self) -> float:
-        """How far the order inside the levels between edges could move the AUC or average precision."""
+        """How far the order inside the levels between edges could move the AUC, average precision or KS."""
         positive, negative, hits, alarms = (a[::2] for a in (self.positive, self.negative, self.hits, self.alarms))
         if not positive.any() or not self.alarms[0]:
             return 0.0
         auc = (positive * negative).sum() / (2 * self.hits[0] * self.alarms[0])
         best = hits / (hits + alarms - negative)
         worst = np.nan_to_num((hits - positive) / (hits - positive + alarms), nan=1.0)
-        return float(max(auc, np.nansum(positive * (best - worst)) / self.hits[0]))
+        gaps = self.hits / self.hits[0] - self.alarms / self.alarms[0]
+        widest = np.maximum(gaps[::2] + negative / self.alarms[0], positive / self.hits[0] - gaps[::2]).max()
+        return float(max(auc, np.nansum(positive * (best - worst)) / self.hits[0], widest - np.abs(gaps).max()))

@@ -125,7 +125,7 @@ class Sums:
 
     def cached(self, compute: Callable[["Sums"], T]) -> T:
         """A result that several metrics share."""
-        return self._remember(compute, lambda: compute(self))
+        return self.remember(compute, lambda: compute(self))
 
     def keeping_only(self, compute: Callable[["Sums"], Any]) -> "Sums":
         """These sums with one result remembered, to free the memory of the rest."""
@@ -166,12 +166,12 @@ class Sums:
         return result
 
     def _summed(self, add: Callable[..., Array], term: Callable[..., Any], args: tuple[Any, ...]) -> Array:
-        return self._remember(
+        return self.remember(
             (term, *map(_hashable, args)),
             lambda: self.design.replicates(self.total(add, term, args, self.power, self.shape)),
         )
 
-    def _remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         if (key, self.power) not in self.cache:
             self.cache[key, self.power] = compute()
         result: T = self.cache[key, self.power]

@@ -15,7 +15,7 @@ from reporter.results import Results
 from reporter.results.results import ALL
 from reporter.results.rows import Comparison, Curves, Group, Series
 
-ARROWS = {"higher": "\xa0↑", "lower": "\xa0↓", "zero": ""}
+ARROWS = {"higher": "\xa0↑", "lower": "\xa0↓", "zero": "", "neither": ""}
 
 Estimate = tuple[float | None, float | None, float | None]  # a value and the ends of its interval
 Row = TypeVar("Row", bound=Mapping[str, Any])
@@ -137,7 +137,12 @@ class Report:
 
     def heading(self, metric: str) -> Cell:
         better = self.results.catalogue[metric]["better"]
-        return Cell(self.title(metric) + ARROWS[better], number=True, metric=metric, better=better)
+        return Cell(
+            self.title(metric) + ARROWS[better],
+            number=True,
+            metric=metric,
+            better=None if better == "neither" else better,
+        )
 
     def change_heading(self, metric: str) -> Cell:
         """Where the best value lies in the middle, a change's sign does not say whether it is for the better."""
@@ -254,6 +259,4 @@ class Report:
 
 
 def mark(row: Comparison | None) -> Mark:
-    if row is None or row["verdict"] == "unclear" or row["verdict"] == "untested":
-        return ""
-    return row["verdict"]
+    return row["verdict"] if row and (row["verdict"] == "better" or row["verdict"] == "worse") else ""

@@ -9,11 +9,13 @@ from reporter.core.text import Digits
 from reporter.errors import InputError
 from reporter.results.record import Record
 from reporter.results.rows import (
+    Band,
     Change,
     ClassInfo,
     Comparison,
     Confusion,
     Curves,
+    Disparity,
     Example,
     Finding,
     GateResult,
@@ -76,6 +78,8 @@ class Results:
     rank_test: RankTest | None = None
     confusion: list[Confusion] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    lift: list[Band] = field(default_factory=list)
+    fairness: list[Disparity] = field(default_factory=list)
     curves: list[Curves] = field(default_factory=list)
     examples: list[Example] = field(default_factory=list)
     history: list[Record] = field(default_factory=list)
@@ -145,6 +149,9 @@ class Results:
         rows = [row for model in self.ranking if (row := self.metric(model, metric))]
         margins = [(row["high"] - row["low"]) / 2 for row in rows if row["low"] is not None and row["high"] is not None]
         return Digits.fitting([row["value"] for row in rows], margins, self.catalogue[metric]["unit"])
+
+    def scale_of(self, model: str) -> str | None:
+        return next(info.get("scale") for info in self.models if info["name"] == model)
 
     def class_name(self, label: str) -> str:
         return self._class_names.get(label, label)

@@ -13,7 +13,7 @@ GRID = 60  # cells along each side of a residual chart
 
 Group = dict[str, str]  # column: value
 Series = list[float | None]
-Verdict = Literal["better", "worse", "unclear", "untested"]
+Verdict = Literal["better", "worse", "unclear", "untested", "different"]  # the last, where neither way is better
 Status = Literal["passed", "failed", "unjudged"]
 
 Key = TypedDict(
@@ -78,6 +78,7 @@ class ModelInfo(TypedDict):
     notes: str
     metadata: dict[str, Any]
     reading: str
+    scale: NotRequired[str]  # of its scores; results of format 1 lack it
     threshold: float | None
     runs: list[str]  # empty for a model that is not divided into runs
 
@@ -158,6 +159,38 @@ class Change(TypedDict):
     test_set: str | None
     fixed: list[int]
     broken: list[int]
+
+
+class Band(TypedDict):
+    """A tenth of the rows by score; band 1 is most likely positive. Counts are sums of weights."""
+
+    model: str
+    test_set: str | None
+    run: str | None  # of several, the middle one on the primary metric
+    band: int
+    rows: int | float
+    positives: int | float
+    lift: float  # its rate of positives over that of all rows
+    captured: float  # the share of all positives that is in this band or an earlier one
+    threshold: float  # that flags this band and the earlier ones
+
+
+DisparityKey = TypedDict("DisparityKey", {"model": str, "metric": str, "class": str | None, "test_set": str | None})
+
+
+class Disparity(DisparityKey):
+    """How far apart a slice's groups are. Each group's own value is in `metrics`."""
+
+    columns: list[str]
+    lowest: Group | None
+    highest: Group | None
+    gap: float | None
+    gap_low: float | None
+    gap_high: float | None
+    ratio: float | None
+    ratio_low: float | None
+    ratio_high: float | None
+    left_out: list[Group]  # too small, or without a value
 
 
 class Curves(TypedDict):

@@ -10,7 +10,7 @@ from reporter.core.groups import Grouper
 from reporter.core.measure import Measurer
 from reporter.core.sums import Grouping, Sums
 from reporter.data.study import Run, Sample
-from reporter.results.rows import Change, Confusion, Curves, Series
+from reporter.results.rows import Band, Change, Confusion, Curves, Series
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Exhibits:
     curves: Sequence[Curves] = ()
     confusion: Sequence[Confusion] = ()
     changes: Sequence[Change] = ()
+    lift: Sequence[Band] = ()
 
 
 def rounded(values: Array, digits: int = 4) -> Series:

@@ -44,14 +44,14 @@ FACTS = (COVERAGE, LABELLED_SHARE, rows)
 def facts_of(sample: Sample) -> list[Metric]:
     coverage = [run.predicted_rows / sample.labelled_rows for run in sample.runs]
     labelled = [run.predicted_rows / (run.predicted_rows + run.unlabelled_rows) for run in sample.runs]
-    return [_with_values(COVERAGE, coverage), _with_values(LABELLED_SHARE, labelled), rows]
+    return [with_values(COVERAGE, coverage), with_values(LABELLED_SHARE, labelled), rows]
 
 
 def measure(name: str, better: Better, by_run: Sequence[float]) -> Metric:
     """A number from the models' metadata."""
     fact = _fact(name, name, better, "as stated", "A number from the model's metadata, not measured on the test set.")
-    return _with_values(replace(fact, unit="number", lowest=-np.inf), by_run)
+    return with_values(replace(fact, unit="number", lowest=-np.inf), by_run)
 
 
-def _with_values(fact: Metric, by_run: Sequence[float]) -> Metric:
+def with_values(fact: Metric, by_run: Sequence[float]) -> Metric:
     return replace(fact, compute=lambda sums: sums.exact(np.array([by_run[sums.run]])))

@@ -9,12 +9,22 @@ from reporter.core.metric import Metric
 from reporter.core.parts import Parts
 from reporter.core.sums import Rows, Sums
 from reporter.data.reading import Reading
+from reporter.data.study import Sample
 from reporter.report import Presentation
 from reporter.results import Results
 from reporter.results.rows import Finding
 from reporter.tasks.exhibits import Exhibits, Scene
 
 Check = Callable[[Results], Iterator[Finding]]
+SampleMetrics = Callable[[Sample], Sequence[Metric]]
+
+
+@dataclass(frozen=True)
+class BetweenSets:
+    """Metrics that set each test set against the study's first, which is therefore read before any other."""
+
+    against: Callable[[Sequence[Sample]], SampleMetrics]  # keeps what it needs of that set's samples
+    check: Check  # of the study as a whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +35,8 @@ class Task:
     metrics_from_data: Callable[[Problem], Sequence[Metric]] = lambda problem: ()  # named after its columns
     primary: Sequence[Metric]  # the first that every model can give ranks them; with none, the task's first metric
     table: Sequence[Metric | tuple[Metric, ...]]  # the comparison table; of a tuple, the first that is defined
+    fairness: Sequence[Metric] = ()  # the fairness table, besides the gated metric
+    between_sets: BetweenSets | None = None
     exhibits: Callable[[Scene], Exhibits]
     checks: Sequence[Check] = ()  # each speaks only where the evidence supports it
     presentation: Presentation  # its sections of the report

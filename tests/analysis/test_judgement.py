@@ -126,7 +126,7 @@ def test_the_cheapest_threshold_and_the_gain():
     series = reporter.evaluate(frame, costs={"false_positive": 1, "false_negative": 5}).curves[0]["series"]
     costs = {t: (((frame.y_score >= t) != frame.y_true) * (1 + 4 * frame.y_true)).mean() for t in frame.y_score}
     assert series["cheapest"][1] == pytest.approx(min(costs.values()))
-    assert costs[series["cheapest"][0]] == pytest.approx(min(costs.values()))
+    assert costs[frame.y_score[frame.y_score >= series["cheapest"][0]].min()] == pytest.approx(min(costs.values()))
     top = frame.nlargest(100, "y_score").y_true.sum() / frame.y_true.sum()
     assert series["top_recall"][series["top_share"].index(0.1)] == pytest.approx(top, abs=1e-4)
 

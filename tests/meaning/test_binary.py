@@ -184,7 +184,7 @@ def test_scores_of_positive_rows_are_in_the_models_colour(page, new):
 def test_each_threshold(page, old, new, metric, before, after):
     chart = page["thresholds"].chart("Threshold", metric)
     for colour, values in ((old, before), (new, after)):
-        assert chart.passes(colour, *zip((0.31, 0.61, 0.91), values, strict=True))
+        assert chart.passes(colour, *zip((0.3, 0.6, 0.9), values, strict=True))
         assert chart.dots(colour) == near([[0.5, values[1]]])
 
 
@@ -201,8 +201,8 @@ def test_working_down_from_the_highest_score(page, old, new):
 
 def test_the_cheapest_threshold(page):
     table = page["thresholds"].table("Lowest cost")
-    assert table["old", "Lowest cost"].numbers == near([0.35, 0.31])
-    assert table["new", "Lowest cost"].numbers == near([0.29, 0.61])
+    assert table["old", "Lowest cost"].numbers == near([0.35, 0.3])
+    assert table["new", "Lowest cost"].numbers == near([0.29, 0.6])
 
 
 def test_the_worst_rows_are_the_surest_mistakes(page):
@@ -224,7 +224,7 @@ def test_the_glossary_gives_directions_and_terms(page):
 
 def test_a_cheaper_threshold_is_a_finding():
     text = summary({"old": MODELS["old"]}, costs=COSTS)
-    assert numbers(re.search("would make old cheaper.*", text)[0]) == [0.31, 0.35, 1]
+    assert numbers(re.search("would make old cheaper.*", text)[0]) == [0.3, 0.35, 1]
     assert "cheaper" not in summary({"new": MODELS["new"]}, costs=COSTS)
 
 

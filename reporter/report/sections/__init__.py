@@ -5,6 +5,7 @@ from reporter.report.sections import (
     appendix,
     changes,
     comparison,
+    fairness,
     history,
     ranks,
     runs,
@@ -28,6 +29,7 @@ BEFORE_THE_TASK = (
     Section("Trade-offs", trade_offs.trade_offs),
     Section("Settings", settings.settings),
     Section("Slices", slices.slices, per_set=True),
+    Section("Fairness", fairness.fairness),
     Section("What changed", changes.changes),
 )
 AFTER_THE_TASK = (

@@ -80,6 +80,8 @@ def glossary(report: Report) -> Iterator[Block]:
 
 
 def _direction(info: MetricInfo) -> str:
+    if info["better"] == "neither":
+        return "neither way is better"
     return f"best at {plain(info.get('best', 0))}" if info["better"] == "zero" else f"{info['better']} is better"
 
 

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 
 from reporter.core.table import MIN_GROUP_ROWS
-from reporter.core.text import count, listing, percent, plain, quoted, shorten
+from reporter.core.text import count, listing, percent, quoted, shorten
 from reporter.results import Results
 from reporter.results.rows import Finding, finding
 from reporter.tasks.checks import estimate, perfect_scores
+from reporter.tasks.classification.cuts import flagging
 
 
 def _majority(results: Results) -> tuple[str, float]:
@@ -81,8 +82,10 @@ def costly_threshold(results: Results) -> Iterator[Finding]:
         cost, low, _ = estimate(results, model, "cost")
         if threshold is not None and cheapest is not None and cheapest < 0.95 * low:
             digits = results.digits("cost")
+            scores = flagging(threshold, results.scale_of(model))
             detail = (
-                f"From {plain(threshold, 4)} its cost would be {digits(cheapest)}, not {digits(cost)}. "
+                f"Flagging scores {scores}, its cost would be {digits(cheapest)}, "
+                f"not {digits(cost)}. "
                 "That is picked on this test set, so confirm it on other rows."
             )
             yield finding("costly_threshold", model, f"Another threshold would make {model} cheaper", detail)

@@ -8,7 +8,7 @@ from reporter.core.ranks import Tally
 from reporter.core.sums import Rows, Sums
 from reporter.data.study import Run
 from reporter.results.rows import Series
-from reporter.tasks.classification.cuts import cut_series
+from reporter.tasks.classification.cuts import Cuts, oriented
 from reporter.tasks.classification.labels import negative, positive
 from reporter.tasks.classification.ranking import RECALLS
 from reporter.tasks.classification.scores import Calibration, calibration, claims, rankings
@@ -19,11 +19,12 @@ TOP_SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
 SCORE_BINS = 30
 
 
-def score_series(sums: Sums, run: Run) -> dict[str, Series]:
+def score_series(sums: Sums, run: Run, cuts: Cuts | None = None) -> dict[str, Series]:
+    """`cuts` are for a binary task."""
     series: dict[str, Series] = {}
     for_classes = sums.cached(rankings) if "scores" in run.outputs else []
-    if for_classes and for_classes[0].tally:
-        series = _binary(for_classes[0].tally, sums, run.scale, run.threshold)
+    if cuts and (tally := for_classes[0].tally):
+        series = _from_the_top(tally) | _by_threshold(tally, cuts, sums, run) | _distribution(sums, run.scale)
     elif curves := [ranking.false_alarms for ranking in for_classes if ranking.false_alarms]:
         series = _averaged(curves)
     if "probabilities" in run.outputs and not sums.problem.multilabel:
@@ -39,12 +40,12 @@ def _spaced(progress: Array) -> Array:
     return np.union1d(marks[:-1], [len(progress) - 1])
 
 
-def _binary(tally: Tally, sums: Sums, scale: str, threshold: float | None) -> dict[str, Series]:
+def _from_the_top(tally: Tally) -> dict[str, Series]:
     hits, alarms = np.append(0, tally.hits[::-1]), np.append(0, tally.alarms[::-1])  # from flagging nothing to all
     positives, everyone = hits[-1], hits[-1] + alarms[-1]
     points = np.union1d([0], _spaced(hits / positives + alarms / alarms[-1]))
     flagged = hits[points] + alarms[points]
-    series = {
+    return {
         "recall": rounded(hits[points] / positives),
         "fpr": rounded(alarms[points] / alarms[-1]),
         "precision": rounded(hits[points] / flagged),
@@ -53,36 +54,55 @@ def _binary(tally: Tally, sums: Sums, scale: str, threshold: float | None) -> di
         "top_recall": rounded(np.interp(np.array(TOP_SHARES) * everyone, hits + alarms, hits) / positives),
     }
 
-    def shown(scores: Array) -> Array:
-        return logistic(scores) if scale == "logit" else scores
 
-    hits, alarms, edges = tally.hits[1::2], tally.alarms[1::2], shown(tally.edges)  # each positive's score as threshold
-    points = _spaced((edges - edges[0]) / ((edges[-1] - edges[0]) or 1) - hits / positives)
-    if sums.problem.costs:
-        costs = (sums.problem.costs[0] * alarms + sums.problem.costs[1] * (positives - hits)) / everyone
-        cheapest = int(costs.argmin())
-        points = np.union1d(points, [cheapest])
-        series["at_cost"] = rounded(costs[points])
-        idle = float(sums.problem.costs[1] * positives / everyone)  # of flagging nothing, which has no threshold
-        series["cheapest"] = (
-            [float(tally.edges[cheapest]), float(costs[cheapest])] if costs[cheapest] < idle else [None, idle]
-        )
-    series |= cut_series(sums, tally.edges[points], threshold, series.get("cheapest", [None])[0])
-    hits, alarms = hits[points], alarms[points]
-    series |= {
-        "at_threshold": rounded(edges[points], 6),
-        "at_flagged": rounded((hits + alarms) / everyone),
+def _charted(scores: Array, scale: str) -> Array:
+    """Logits are charted as probabilities, and other scores as their file has them."""
+    return logistic(scores) if scale == "logit" else -scores if scale == "reversed" else scores
+
+
+def _by_threshold(tally: Tally, cuts: Cuts, sums: Sums, run: Run) -> dict[str, Series]:
+    """Exact counts at a spread of thresholds, the run's own and the cheapest, each as a config takes it."""
+    positives, negatives = cuts.totals
+    height = logistic(tally.edges) if run.scale == "logit" else tally.edges
+    spread = tally.edges[_spaced((height - height[0]) / ((height[-1] - height[0]) or 1) - tally.hits[1::2] / positives)]
+    cost = cuts.cost(sums.problem.costs) if sums.problem.costs else None
+    series: dict[str, Series] = {}
+    if cost:
+        cheapest = np.array([cuts.best(cost)])
+        least = float(cost(*cuts.flagged(cheapest))[0])
+        series["cheapest"] = [cuts.stated(cheapest)[0] if np.isfinite(cheapest[0]) else None, least]
+        spread = np.union1d(spread, cheapest[np.isfinite(cheapest)])
+    thresholds = cuts.stated(spread) if run.threshold is None else [*cuts.stated(spread), run.threshold]
+    points = np.unique([oriented(threshold, run.scale) for threshold in thresholds])
+    hits, alarms = cuts.flagged(points)
+    if cost:
+        series |= {"at_cost": rounded(cost(hits, alarms)), "cut_cost": cost(hits, alarms).tolist()}
+    own = np.nan if run.threshold is None else oriented(run.threshold, run.scale)
+    return series | {
+        "cut_threshold": [oriented(point, run.scale) for point in points.tolist()],
+        "cut_tp": hits.tolist(),
+        "cut_fp": alarms.tolist(),
+        "cut_totals": [positives, negatives],
+        "cut_own": [run.threshold],
+        "at_threshold": rounded(_charted(points, run.scale), 6),
+        "at_flagged": rounded((hits + alarms) / (positives + negatives)),
         "at_precision": rounded(hits / (hits + alarms)),
         "at_recall": rounded(hits / positives),
-        "at_f1": rounded(2 * hits / (hits + alarms + positives)),
-        "threshold": rounded(shown(np.array([np.nan if threshold is None else threshold])), 6),
+        "at_f1": rounded(cuts.f1(hits, alarms)),
+        "threshold": rounded(_charted(np.array([own]), run.scale), 6),
     }
-    low, high = (0.0, 1.0) if scale != "rank" else _score_range(sums)
-    counts = sums.total(_score_histogram, low, high)
-    return series | {
-        "score_edges": rounded(np.linspace(low, high, SCORE_BINS + 1), 9),
-        "score_positive": rounded(positive(sums, counts.T) / positives),
-        "score_negative": rounded(negative(sums, counts.T) / (everyone - positives)),
+
+
+def _distribution(sums: Sums, scale: str) -> dict[str, Series]:
+    low, high = (0.0, 1.0) if scale in ("probability", "logit") else _score_range(sums)
+    counts, edges = sums.total(_score_histogram, low, high).T, np.linspace(low, high, SCORE_BINS + 1)
+    if scale == "reversed":
+        counts, edges = counts[::-1], -edges[::-1]
+    shares = counts / counts.sum(0)
+    return {
+        "score_edges": rounded(edges, 9),
+        "score_positive": rounded(positive(sums, shares)),
+        "score_negative": rounded(negative(sums, shares)),
     }
 
 

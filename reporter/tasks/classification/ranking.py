@@ -1,4 +1,4 @@
-"""The passes over the rows that give ROC AUC and average precision, with their jackknife, for one class."""
+"""The passes over the rows that give ROC AUC, average precision and KS, with their jackknife, for one class."""
 
 from dataclasses import dataclass
 
@@ -20,13 +20,14 @@ Tables = list[list[tuple[Array, Array]]]  # by quantity and group: a value per l
 
 @dataclass(frozen=True)
 class Ranking:
-    """The last three are for a binary task alone. Slices keep neither a tally nor false alarms."""
+    """The last four are for a binary task alone. Slices keep neither a tally nor false alarms."""
 
     auc: Array
     false_alarms: tuple[Array, Array] | None  # at each of `RECALLS`: their rate, and the precision
     tally: Tally | None = None
     average_precision: Array | None = None
     placements: Parts[Array] | None = None  # each row's, for DeLong's test
+    separation: Array | None = None  # KS, whose replicates keep the cut that all rows give
 
 
 def rank(sums: Sums, column: int, label: int) -> Ranking:
@@ -58,7 +59,11 @@ def rank(sums: Sums, column: int, label: int) -> Ranking:
     pull = totals[2] + totals[3]
     precision = np.where(positives > 0, values[1] + (pull - pull[0]) / positives, np.nan)
     placements = sums.map(_placements, sides, cuts, tables[0]) if sums.design.plain else None
-    return Ranking(auc, None, tally, precision, placements)
+    levels, signs = zip(*(tally.separation() for tally in tallies), strict=True)
+    hits, alarms = map(sums.design.replicates, sums.total(_flagged, sides, cuts, levels, sums.shape))
+    separation = np.where(np.isnan(auc), np.nan, (hits / positives - alarms / negatives) * signs)
+    separation[0] = separation[0].clip(0, 1)
+    return Ranking(auc, None, tally, precision, placements, separation)
 
 
 def _false_alarms(tally: Tally) -> tuple[Array, Array]:
@@ -118,6 +123,17 @@ def _influence(rows: Rows, sides: Sides, cuts: Cuts, tables: Tables, shape: tupl
                     values *= rows.data.weight.take(side.rows)
                 sums[quantity, which, :, group] = np.bincount(bucket, values, shape[0])
     return tuple(sums.reshape(-1, *shape))
+
+
+def _flagged(rows: Rows, sides: Sides, cuts: Cuts, levels: tuple[int, ...], shape: tuple[int, int]) -> Array:
+    """For positives and then negatives, the weight per bucket from each group's level on."""
+    sums, weight = np.zeros((2, *shape)), rows.data.weight
+    for group, (pair, ats) in enumerate(zip(sides, cuts, strict=True)):
+        for which, (side, at) in enumerate(zip(pair, ats, strict=True)):
+            own = side.rows[at[levels[group]] :]
+            weights = None if weight is None else weight.take(own)
+            sums[which, :, group] = np.bincount(rows.cells.bucket.take(own), weights, shape[0])
+    return sums
 
 
 def _placements(rows: Rows, sides: Sides, cuts: Cuts, table: list[tuple[Array, Array]]) -> Array:

@@ -38,7 +38,7 @@ def _withheld(estimate: Estimate) -> methods.Withheld:
     return methods.unreliable(estimate.spread, estimate.sums) if estimate.sums.design.dependent else ()
 
 
-def _auc_interval(estimate: Estimate) -> Interval:
+def auc_interval(estimate: Estimate) -> Interval:
     """Newcombe's score interval, scaled to the observed variance as far as the rows allow."""
     positives, negatives = _side_sizes(estimate.sums)
     auc = estimate.value
@@ -48,14 +48,15 @@ def _auc_interval(estimate: Estimate) -> Interval:
     return Interval(*ends, _withheld(estimate))
 
 
-def _delong_test(model: Estimate, other: Estimate) -> Test | None:
+def delong_test(model: Estimate, other: Estimate) -> Test | None:
     if not (model.countable and other.countable):
         return None
     own, others = (estimate.sums.cached(rankings)[0].placements for estimate in (model, other))
     if own is None or others is None:
         return None
     smaller = methods.smaller_class(model)
-    variance = np.where(smaller >= methods.MIN_CLASS_ROWS, delong_variance(model.sums, own, others), np.nan)
+    variance = model.sums.remember((delong_variance, other.sums.run), lambda: delong_variance(model.sums, own, others))
+    variance = np.where(smaller >= methods.MIN_CLASS_ROWS, variance, np.nan)
     normal = (smaller >= DELONG_ROWS) & (model.sums.grouping.overall)
     name = "DeLong" if normal.all() else "DeLong, with t"
     return t_test(name, model.value - other.value, variance, np.where(normal, np.inf, smaller - 1), smaller)
@@ -98,8 +99,8 @@ probability_metric = partial(
 @score_metric(
     "ROC AUC",
     formula="P(a positive scores above a negative)",
-    interval=_auc_interval,
-    test=_delong_test,
+    interval=auc_interval,
+    test=delong_test,
     undefined="the actual values hold only one class",
 )
 def roc_auc(sums: Sums) -> Array:

@@ -4,7 +4,13 @@ from dataclasses import replace
 
 from reporter.core.text import count, percent
 from reporter.report import Presentation, Report, Section
-from reporter.tasks.classification import class_sections, confusion_sections, ranking_sections, threshold_sections
+from reporter.tasks.classification import (
+    class_sections,
+    confusion_sections,
+    ranking_sections,
+    threshold_sections,
+    validation_sections,
+)
 
 
 def _classes(report: Report) -> str:
@@ -21,6 +27,7 @@ SINGLE_LABEL = Presentation(
         Section("Confusion matrices", confusion_sections.confusion, per_set=True, findings=("stray_labels",)),
         Section("Classes", class_sections.classes, per_set=True, findings=("missed_class", "accuracy_flatters")),
         Section("Ranking and calibration", ranking_sections.ranking, per_set=True, findings=("inverted_scores",)),
+        Section("Gini, KS and stability", validation_sections.validation, findings=("score_shift",)),
         Section("Scores and thresholds", threshold_sections.thresholds, per_set=True, findings=("costly_threshold",)),
     ],
     describe=_classes,

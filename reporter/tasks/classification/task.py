@@ -1,12 +1,23 @@
 """The binary, multiclass and multilabel tasks."""
 
-from reporter.tasks.classification import checks, exhibits, labels, losses, multilabel, reading, scores, sections
-from reporter.tasks.task import Task
+from reporter.tasks.classification import (
+    checks,
+    exhibits,
+    labels,
+    losses,
+    multilabel,
+    reading,
+    risk,
+    scores,
+    sections,
+    stability,
+)
+from reporter.tasks.task import BetweenSets, Task
 
 BINARY = Task(
     name="binary",
     reading=reading.BINARY,
-    metrics=(*labels.BINARY, *scores.BINARY),
+    metrics=(*labels.BINARY, *scores.BINARY, *risk.METRICS, stability.psi),
     primary=(scores.roc_auc, labels.f1),
     table=(
         scores.roc_auc,
@@ -16,7 +27,9 @@ BINARY = Task(
         scores.log_loss,
         scores.average_precision,
     ),
-    exhibits=exhibits.single_label_exhibits,
+    fairness=(risk.selection_rate, labels.recall, labels.fpr, labels.precision),
+    between_sets=BetweenSets(stability.against, stability.shifted_scores),
+    exhibits=exhibits.binary_exhibits,
     checks=(
         checks.perfect_labels,
         checks.no_skill,
@@ -44,7 +57,7 @@ MULTICLASS = Task(
         scores.log_loss,
         labels.mcc,
     ),
-    exhibits=exhibits.single_label_exhibits,
+    exhibits=exhibits.multiclass_exhibits,
     checks=(
         checks.perfect_labels,
         checks.no_skill,

@@ -23,7 +23,9 @@ from reporter.report import (
 )
 from reporter.results.rows import Series
 from reporter.tasks.classification.confusion_sections import amount
+from reporter.tasks.classification.cuts import flagging, written
 from reporter.tasks.classification.ranking_sections import DIAGONAL, UNIT, own_points
+from reporter.tasks.classification.validation_sections import lift
 
 NEGATIVE = Style("negative", OTHER.colour)
 THRESHOLD = Style("guide", INK.colour, (2, 2))
@@ -46,6 +48,7 @@ def thresholds(report: Report) -> Iterator[Block]:
         yield _threshold_table(report, *next(iter(cut.items())))
     yield _from_the_top(report, scored)
     yield _top_table(report, scored)
+    yield from lift(report)
 
 
 def _distributions(report: Report, scored: Scored) -> Figure:
@@ -81,8 +84,11 @@ def _distribution(report: Report, model: str, series: dict[str, Series], top: fl
 
 def _by_threshold(report: Report, scored: Scored) -> Figure:
     """Scores on different scales share no axis but the share of rows that they flag."""
-    shared = all(series["score_edges"][0] == 0 and series["score_edges"][-1] == 1 for series in scored.values())
-    x, axis = ("at_threshold", "Threshold") if shared else ("at_flagged", "Share of rows flagged")
+    scales = set(map(report.results.scale_of, scored))
+    spans = {(series["score_edges"][0], series["score_edges"][-1]) for series in scored.values()}
+    shared = spans == {(0, 1)} and "reversed" not in scales
+    threshold = "Threshold, as a probability" if "logit" in scales else "Threshold"
+    x, axis = ("at_threshold", threshold) if shared else ("at_flagged", "Share of rows flagged")
     own = {model: series["threshold"][0] for model, series in scored.items() if shared}
     titles = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
     if report.having("at_cost"):
@@ -156,16 +162,11 @@ def _cuts(series: dict[str, Series]) -> list[_Cut]:
     ]
 
 
-def _exact(threshold: float) -> str:
-    """With every digit, so that it gives the same counts when pasted into a config."""
-    return repr(threshold).removesuffix(".0")
-
-
 def _slider(report: Report, cut: Scored) -> Slider:
     tracks = []
     for model, series in cut.items():
         cuts = _cuts(series)
-        positions = [f"{_exact(at.threshold)} ({at.tag})" if at.tag else _exact(at.threshold) for at in cuts]
+        positions = [f"{written(at.threshold)} ({at.tag})" if at.tag else written(at.threshold) for at in cuts]
         start = next((k for k, at in enumerate(cuts) if at.own), len(cuts) // 2)
         tracks.append(Track(report.name(model, length=60), positions, [at.texts(report) for at in cuts], start))
     outputs = [*COUNTS.values(), *RATES, "Cost per row"][: len(tracks[0].values[0])]
@@ -177,16 +178,17 @@ def _threshold_table(report: Report, model: str, series: dict[str, Series]) -> T
 
     def nearest(recall: float) -> _Cut:
         """Of those about as near, the one with the fewest digits."""
-        return min(cuts, key=lambda at: abs(at.recall - recall) + 0.015 * len(_exact(at.threshold)))
+        return min(cuts, key=lambda at: abs(at.recall - recall) + 0.015 * len(written(at.threshold)))
 
     chosen = {*map(nearest, PRINTED_RECALLS), *(at for at in cuts if at.tag)}
     rows = [
-        [Cell(_exact(at.threshold), at.tag, strong=at.own), *(Cell(text, number=True) for text in at.texts(report))]
+        [Cell(written(at.threshold), at.tag, strong=at.own), *(Cell(text, number=True) for text in at.texts(report))]
         for at in cuts
         if at in chosen
     ]
     headings = [*COUNTS, *RATES, "Cost per row"][: len(rows[0]) - 1]
-    note = "A row is flagged from the threshold on. One picked here will do a little worse on new rows."
+    side = "at most" if report.results.scale_of(model) == "reversed" else "at least"
+    note = f"A row is flagged if its score is {side} the threshold. One picked here will do a little worse on new rows."
     return Table(
         [Cell("Threshold"), *(Cell(heading, number=True) for heading in headings)],
         rows,
@@ -239,9 +241,9 @@ def _top_table(report: Report, scored: Scored) -> Table:
     ]
     if not report.having("cheapest"):
         return Table(head, rows)
-    for row, series in zip(rows, scored.values(), strict=True):
+    for row, (model, series) in zip(rows, scored.items(), strict=True):
         threshold, cost = series["cheapest"]
-        where = "flagging nothing" if threshold is None else f"from {_exact(threshold)}"
+        where = "flagging nothing" if threshold is None else flagging(threshold, report.results.scale_of(model))
         row.append(Cell(_cost(report, cost), where, number=True))
     note = "The cheapest threshold is picked on this test set, so its cost is optimistic: confirm it on other rows."
     return Table([*head, Cell("Lowest cost", number=True)], rows, note)

@@ -1,0 +1,103 @@
+"""What a model review asks of a binary model's scores: Gini, KS, their stability, and the lift table."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reporter.core.text import Digits, shorten
+from reporter.report import Block, Cell, Paragraph, Report, Table
+from reporter.tasks.classification.confusion_sections import amount
+from reporter.tasks.classification.cuts import written
+from reporter.tasks.classification.stability import LARGE, MODERATE, by_chance
+
+FIGURES = ("gini", "ks", "selection_rate", "psi")
+MAX_SETS = 12
+MAX_ROWS = 36
+PSI_DIGITS = Digits(-3)
+
+
+def validation(report: Report) -> Iterator[Block]:
+    results = report.results
+    if "gini" not in results.catalogue:
+        return
+    sets = [info["name"] for info in results.test_sets]
+    shown = [name for at, name in enumerate(sets) if at < MAX_SETS or name == results.deciding_set]
+    scored = [model for model in report.featured if results.metric(model, "gini")]
+    models = [model for model in scored if model in report.few(max(MAX_ROWS // max(len(shown), 1), 2))]
+    metrics = [metric for metric in FIGURES if metric in results.catalogue]
+    reports = [report.within(name) for name in shown] if len(sets) > 1 else [report]
+    rows = []
+    for model in models:
+        for own in reports:
+            names = [report.name(model, length=60) if own is reports[0] else Cell(), *_set_name(report, own)]
+            rows.append([*names, *(_figure(own, model, metric) for metric in metrics)])
+    head = [Cell("Model"), Cell("Test set")] if len(sets) > 1 else [Cell("Model")]
+    yield Paragraph(_introduction(report) + report.left_out(models), lead=True)
+    note = f"The other {len(sets) - len(shown)} test sets are in results.json." if len(shown) < len(sets) else ""
+    yield Table([*head, *map(report.heading, metrics)], rows, note, kind="even")
+
+
+def _set_name(report: Report, own: Report) -> list[Cell]:
+    name = own.results.deciding_set or ""
+    return [] if own is report else [Cell(shorten(name, 40), strong=name == report.results.deciding_set)]
+
+
+def _figure(report: Report, model: str, metric: str) -> Cell:
+    cell = report.value(model, metric)
+    if metric != "psi":
+        return cell
+    value = report.results.value(model, metric)
+    if report.results.deciding_set == report.results.test_sets[0]["name"]:
+        return Cell("reference", number=True, faint=True)
+    return replace(cell, text=PSI_DIGITS(value), strong=(value or 0) >= MODERATE)
+
+
+def _introduction(report: Report) -> str:
+    results = report.results
+    text = f"How well the scores separate the classes, with {report.level} intervals: 0 is guessing and 1 is perfect."
+    if "psi" not in results.catalogue:
+        return text
+    first, *others = results.test_sets
+    chance = by_chance(results, min(info["rows"] for info in others), 1 - results.confidence)
+    return (
+        f"{text} PSI is how far they have moved since “{shorten(first['name'])}”. By custom {MODERATE} calls for a "
+        f"look and {LARGE} is a large shift; on this many independent rows, chance alone gives up to "
+        f"{PSI_DIGITS(chance)}."
+    )
+
+
+def lift(report: Report) -> Iterator[Block]:
+    """Of the best model that has scores."""
+    results = report.results
+    every = report.deciding(results.lift)
+    model = next((model for model in report.featured if any(band["model"] == model for band in every)), None)
+    if model is None:
+        return
+    bands = [band for band in every if band["model"] == model]
+    rows = [
+        [
+            Cell(str(band["band"])),
+            *(
+                Cell(text, number=True)
+                for text in (
+                    written(band["threshold"]),
+                    amount(band["rows"]),
+                    amount(band["positives"]),
+                    f"{band['positives'] / band['rows']:.1%}",
+                    f"{band['lift']:.2f}",
+                    f"{band['captured']:.1%}",
+                )
+            ),
+        ]
+        for band in bands
+    ]
+    edge = "Scores up to" if results.scale_of(model) == "reversed" else "Scores from"
+    titles = (edge, "Weight" if results.weighted else "Rows", "Positives", "Rate", "Lift", "Captured so far")
+    note = (
+        "The rows in tenths, most likely positive first. Lift is a band's rate of positives over that of all rows, and "
+        "the last column adds up to the gain chart."
+    )
+    if len(bands) < 10:
+        note += " Rows with one score share a band, which leaves some bands empty."
+    run = "" if bands[0]["run"] is None else f", run {shorten(bands[0]['run'], 20)}"
+    head = [Cell("Band"), *(Cell(title, number=True) for title in titles)]
+    yield Table(head, rows, note, kind="dense", title=f"Lift of {report.short_name(model)}{run}")
