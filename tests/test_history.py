@@ -141,6 +141,15 @@ def test_a_sure_fall_is_a_finding_without_a_gate(night):
     assert [falls(night(day, right)) for day, right in enumerate(rights, 1)] == [[]] * 6 + [["a"], [], ["a"]]
 
 
+def test_scores_that_turn_constant_are_a_finding(work):
+    work.write("r.yaml", CONFIG.format("a.csv").replace("accuracy", "roc_auc"))
+    for day, signal in ((1, 0.3), (2, 0)):
+        rows = (f"{k % 2},{signal * (k % 2 + 2 * (k % 7) / 7)}\n" for k in range(500))
+        work.write("a.csv", "y_true,y_score\n" + "".join(rows))
+        results = reporter.build("r.yaml", formats="json", settings=[f"as_of=2026-03-0{day}"])
+    assert (results.value("a", "roc_auc"), falls(results)) == (0.5, ["a"])
+
+
 def test_a_fall_within_the_usual_swings_is_no_finding(night):
     for day, right in enumerate((800, 700, 900, 750, 850, 720), 1):
         night(day, right)

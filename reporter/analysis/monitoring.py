@@ -16,7 +16,7 @@ from reporter.results.rows import Finding, GateResult, Value, finding
 
 MAX_PARTIAL_ROWS = 5_000  # beyond this, a record keeps only the gated metrics of its classes and groups
 FALL_WINDOW = 28
-FALL_LEVEL = 0.002  # one-sided, over all models; ordinary nights are less alike than the normal curve says
+FALL_LEVEL = 0.005  # one-sided, over all models; ordinary nights are less alike than the normal curve says
 MIN_RECORDS_WITHOUT_INTERVAL = 10
 NORMAL = NormalDist()
 
@@ -47,7 +47,7 @@ def sure_falls(results: Results, earlier: Earlier) -> Iterator[Finding]:
         if row is None or row["value"] is None or not values:
             continue
         levels = [badness_of(results, metric, value) for value in values]
-        error = _error_of_a_fall(row, past, levels, results.confidence)
+        error = _error_of_a_fall(results, row, past, levels, median(record["rows"] for record in records))
         if error and badness_of(results, metric, row["value"]) - median(levels) > critical * error:
             digits, title = results.digits(metric), in_sentence(results.catalogue[metric]["title"])
             detail = (
@@ -58,9 +58,11 @@ def sure_falls(results: Results, earlier: Earlier) -> Iterator[Finding]:
             yield finding("history_drop", model, f"{shorten(model)} does worse than on earlier dates", detail)
 
 
-def _error_of_a_fall(row: Value, past: Sequence[Measurement], levels: Sequence[float], confidence: float) -> float:
+def _error_of_a_fall(
+    results: Results, row: Value, past: Sequence[Measurement], levels: Sequence[float], usual_rows: float
+) -> float:
     """The standard error of this date's value minus the median of the earlier ones; 0 where nothing gives it."""
-    z = NORMAL.inv_cdf((1 + confidence) / 2)
+    z = NORMAL.inv_cdf((1 + results.confidence) / 2)
 
     def sampling_error(own: Value | Measurement) -> float:
         return 0 if own["low"] is None or own["high"] is None else (own["high"] - own["low"]) / (2 * z)
@@ -75,7 +77,8 @@ def _error_of_a_fall(row: Value, past: Sequence[Measurement], levels: Sequence[f
     spread *= 1 + 4 / len(levels)  # it is itself uncertain, as in Student's t
     between_dates = max(spread**2 - usual**2, 0)
     median_variance = (usual**2 + between_dates) * min(1, 1.57 / len(levels))
-    return float((sampling_error(row) ** 2 + between_dates + median_variance) ** 0.5)
+    own = sampling_error(row) or usual * (usual_rows / results.rows) ** 0.5  # constant scores give no interval
+    return float((own**2 + between_dates + median_variance) ** 0.5)
 
 
 def _record(results: Results, gated: Sequence[Scope], drops: list[Drop], sequence: int) -> Record:
