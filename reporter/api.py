@@ -131,8 +131,9 @@ def evaluate(models: Any, *, losses: Sequence[Loss] = (), **config: Any) -> Resu
         entries = [_entry(item, f"model {at + 1}", "predicted", frames) for at, item in enumerate(models)]
     else:
         entries = [_entry(models[0] if isinstance(models, list | tuple) else models, "model", "predicted", frames)]
-    if config.get("truth") is not None:
-        config["truth"] = _entry(config["truth"], "truth", "actual", frames)
+    for key in ("truth", "past"):
+        if config.get(key) is not None:
+            config[key] = _entry(config[key], key, "actual", frames)
     document = Document("evaluate()", _as_typed({"models": entries, **config}))
     project = make_project(document, Path.cwd(), vocabulary(loss.name for loss in losses), frames=frames)
     return Results(**job.evaluate(project, [loss.metric() for loss in losses]).values_by_field())._made_from(project)

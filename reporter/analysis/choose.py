@@ -47,8 +47,9 @@ def choose(
     from_data = task.metrics_from_data(sample.problem)
     own = [*custom, *_measures(project, study, sample)]
     declared = [*from_data, *task.metrics, *between_sets, *ADDED[task.name].values()]
+    known = [fact for fact in facts.facts_of(sample) if fact.id not in task.without]
     applicable: dict[str, Metric] = {}
-    for metric in (*declared, *facts.facts_of(sample), *own):
+    for metric in (*declared, *known, *own):
         if metric.when(sample.problem) and applicable.setdefault(metric.id, metric) is not metric and metric in own:
             raise project.error(("measures",), f"{quote(metric.id)} is already a metric. Rename the key.")
     metrics = {name: metric for name, metric in applicable.items() if any(model.gives(metric) for model in entrants)}
@@ -120,7 +121,7 @@ class _Checker:
             return f"{quote(name)} needs {_lacking(self.applicable[name])}"
         if name not in catalogue():
             return f"there is no metric {quote(name)}. {did_you_mean(name, self.available)}"
-        advice = next((metric.advice for metric in self.task.metrics if metric.id == name), None)
+        advice = next((own.advice for own in self.task.metrics if own.id == name), self.task.without.get(name))
         advice = advice or f"Choose from {quoted(self.available, 40, 'or')}."
         return f"{quote(name)} does not apply to this {self.task.name} task. {advice}"
 

@@ -31,7 +31,8 @@ def dropped_rows_gates(
         worst, predicted = min(kept.predicted, key=lambda run: run[1])
         model, metric, cause = results.ranking[0], "labelled_share", f"{total - kept.labelled:,} have no actual value"
         if unpredicted > unlabelled and predicted < kept.labelled:
-            model, metric, cause = worst, "coverage", f"{worst} lacks {kept.labelled - predicted:,}"
+            model, cause = worst, f"{worst} lacks {kept.labelled - predicted:,}"
+            metric = "coverage" if "coverage" in evaluation.choice.metrics else "rows"
         elif unpredicted > unlabelled:
             metric, cause = "rows", "the others lack a cell that all models need"
         rule = "At least half of the rows kept" + (f", on {shorten(test_set)}" if test_set else "")

@@ -24,7 +24,7 @@ from reporter.core.text import count
 from reporter.data.study import NamedSet, Study
 from reporter.results import Results
 from reporter.results.results import ALL
-from reporter.results.rows import Comparison, MetricInfo, ModelInfo, SetInfo
+from reporter.results.rows import Comparison, InputInfo, MetricInfo, ModelInfo, SetInfo
 from reporter.tasks.load import load_study
 from reporter.tasks.registry import TASKS
 from reporter.tasks.task import SampleMetrics
@@ -152,7 +152,7 @@ def _results(project: Project, study: Study, evaluations: Evaluations, summary: 
         positive=main.positive,
         classes=main.classes,
         models=list(_model_infos(study, main)),
-        inputs=list(study.inputs),
+        inputs=_inputs(study, evaluations),
         reading=dict(main.reading),
         catalogue={name: _metric_info(metric) for name, metric in metrics.items()},
         slices=[row for name, own in evaluations.items() for row in rows.slice_rows(own, name)],
@@ -167,6 +167,13 @@ def _results(project: Project, study: Study, evaluations: Evaluations, summary: 
         examples=gathered(lambda own: own.examples),
     )
     return replace(results, pareto=_pareto(main, config.measures))
+
+
+def _inputs(study: Study, evaluations: Evaluations) -> list[InputInfo]:
+    """A task may read further files for a test set."""
+    listed = {info["path"] for info in study.inputs}
+    further = {info["path"]: info for own in evaluations.values() for info in own.inputs if info["path"] not in listed}
+    return [*study.inputs, *further.values()]
 
 
 def _comparisons(study: Study, evaluations: Evaluations, confidence: float) -> list[Comparison]:

@@ -9,7 +9,7 @@ from reporter.analysis.search import Candidate
 from reporter.analysis.slicing import Coder
 from reporter.core.table import Table
 from reporter.data.study import Run
-from reporter.results.rows import ClassInfo, Example, Finding
+from reporter.results.rows import ClassInfo, Example, Finding, InputInfo
 from reporter.tasks.exhibits import Exhibits
 
 
@@ -40,6 +40,7 @@ class Evaluation:
     confirmed: Sequence[Candidate]  # by the search
     exhibits: Exhibits
     examples: Sequence[Example]
+    inputs: Sequence[InputInfo]
     reading: Mapping[str, str]
     findings: Sequence[Finding]  # those that needed the rows
     caveats: Sequence[str]

@@ -55,11 +55,11 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
     choice = choose(setting.project, study, sample, setting.custom, primary, setting.between_sets(sample))
     context = Context(sample.parts, sample.problem, config.confidence)
     measurer = Measurer(context, entrants_of(study, sample), study.baseline, choice.primary, sample.rows)
-    grouper = make_grouper(sample.parts, sample.rows, len(sample.problem.labels), sample.roles)
+    grouper = make_grouper(sample.parts, sample.rows, len(sample.problem.labels), sample.roles, sample.blocks)
     overall, models = grouper.overall(), list(measurer.entrants)
     coders = {
         repr(cut): slicing.make_coder(sample.parts, cut, first.coders.get(repr(cut)) if first else None)
-        for cuts in config.declared_slices
+        for cuts in _slices(config, sample)
         for cut in cuts
     }
     requests = [Request(overall, list(choice.metrics.values()), choice.metrics)]
@@ -70,7 +70,9 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
     if folds:
         tables[0] = folds.retested(tables[0], choice, study.baseline)
     standing = _standing(tables[0], measurer, overall, folds)
-    reading = {**sample.reading, "Intervals": _describe_dependence(sample, grouper)}
+    reading = dict(sample.reading)
+    if "Intervals" not in reading:
+        reading["Intervals"] = _describe_dependence(sample, grouper)
     searcher, confirmed = search.Search(task, grouper, measurer, overall), setting.confirmed
     if setting.search_level:
         if choice.primary.interval is None:
@@ -88,6 +90,7 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
     charted = standing.ranking if study.random_splits else standing.featured  # other splits may rank them otherwise
     charted = charted if setting.charts else []
     scene = Scene(sample, grouper, measurer, overall, shown_runs, standing.featured, charted, bool(config.examples))
+    exhibits = task.exhibits(scene)
     problem, predicted = sample.problem, [(run.model, run.predicted_rows) for run in sample.runs]
     return Evaluation(
         choice=choice,
@@ -100,15 +103,22 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
         positive=None if problem.positive is None else problem.classes[problem.positive],
         runs=sample.runs,
         kept=[Kept(sample.rows, sample.left_out, sample.labelled_rows, predicted)],
-        newest_date=_newest_date(sample, grouper),
+        newest_date=_newest_date(sample),
         coders=coders,
         confirmed=confirmed,
-        exhibits=task.exhibits(scene),
+        exhibits=exhibits,
         examples=worst_rows(task, scene, config.examples),
+        inputs=sample.inputs,
         reading=reading,
-        findings=[*sample.findings, *_identical_models(sample, tables[0], measurer)],
-        caveats=[] if folds else list(_run_caveats(measurer)),
+        findings=[*sample.findings, *_identical_models(sample, tables[0], measurer), *exhibits.findings],
+        caveats=[*sample.caveats, *([] if folds else _run_caveats(measurer))],
     )
+
+
+def _slices(config: Config, sample: Sample) -> list[list[Cut]]:
+    """The config's, and then the task's own."""
+    declared = config.declared_slices
+    return [*declared, *([cut] for cut in sample.slices if [cut] not in declared)]
 
 
 def _slice_requests(
@@ -117,7 +127,7 @@ def _slice_requests(
     config, study = setting.project.config, setting.study
     metrics = [metric for metric in choice.metrics.values() if metric.in_groups]
     usual = [metric for metric in metrics if metric is not facts.rows]
-    for cuts in config.declared_slices:
+    for cuts in _slices(config, sample):
         grouping = slicing.crossing(grouper, "declared", [coders[repr(cut)] for cut in cuts])
         _refuse_many_ranked_groups(setting.project, sample, grouping)
         gates = [gate for gate in config.gates if config.cuts_of(gate) == cuts]
@@ -197,9 +207,11 @@ def _classes(config: Config, sums: Sums) -> list[ClassInfo]:
     ]
 
 
-def _newest_date(sample: Sample, grouper: Grouper) -> str | None:
-    newest = grouper.block_ends[-1]
-    if sample.dated and abs(newest) < slicing.MAX_YEAR_SECONDS:
+def _newest_date(sample: Sample) -> str | None:
+    if not sample.dated:
+        return None
+    newest = max(sample.parts.total(lambda data: [np.max(data.time, initial=-np.inf)]))
+    if abs(newest) < slicing.MAX_YEAR_SECONDS:
         return str(np.datetime64(int(newest), "s").astype("datetime64[D]"))
     return None
 

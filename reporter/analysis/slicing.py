@@ -30,7 +30,7 @@ CODE_WORDS = re.compile(
     r"^(id|code) |\b(id|uid|key|code|cd|no|nr|nbr|num|number|zip5?|postal|plz|fips|sku|ean|naics|sic|mcc|icd\d*"
     r"|(zip|post|user|store|item|shop|site|group|customer|product|patient|session|account)(id|code)"
     r"|store|shop|site|branch|dept|department|region|district|county|ward|hospital|school|station|segment|category"
-    r"|cluster|group|type|class|product|item|customer|user|patient|subject|machine|device|sensor|plant|route)$"
+    r"|cluster|group|type|class|product|item|customer|user|patient|subject|machine|device|sensor|plant|route|horizon)$"
 )
 
 

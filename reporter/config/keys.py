@@ -86,6 +86,8 @@ Column = Annotated[Text, BeforeValidator(lambda v: "" if v == [] else v, json_sc
 Keyword = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
 Duration = Annotated[float, BeforeValidator(_duration, json_schema_input_type=str)]  # in seconds
 Share = Annotated[float, Field(gt=0, lt=1)]
+Percent = Annotated[float, Field(gt=1, lt=100)]
+Bounds = Annotated[list[Text], Field(min_length=2, max_length=2)]
 Formats = Annotated[
     list[Annotated[Format, _choice(Format)]], _or_text(lambda text: text.split(","), Format | list[Format])
 ]
@@ -132,6 +134,14 @@ class Columns(Keys):
     model: Column | None = Field(None, description="In a long file, the model that a row is from.")
     run: Column | None = Field(None, description="In a long file, the run, usually a seed.")
     test_set: Column | None = Field(None, description="In a long file, the test set.")
+    series: Names | None = Field(None, description="Forecast: the column or columns that name a series.")
+    cutoff: Column | None = Field(None, description="Forecast: the last time that the model had seen.")
+    quantiles: Column | dict[Share, Text] | None = Field(
+        None, description='Forecast: a pattern such as `"q{quantile}"`, or a mapping such as `{0.1: p10}`.'
+    )
+    intervals: dict[Percent, Bounds] | None = Field(
+        None, description="Forecast: each level's two ends, as in `{80: [lo80, hi80]}`."
+    )
 
 
 class Read(Keys):
@@ -303,6 +313,8 @@ class Config(Keys):
     truth: Annotated[Truth, _file(Truth)] | None = Field(
         None, description="A file of actual values. Without it, each model's file holds them."
     )
+    past: Annotated[File, _file(File)] | None = Field(None, description="Forecast: the series before the forecasts.")
+    season: int | None = Field(None, ge=1, description="Forecast: the lag of the naive forecast, in rows. Default: 1.")
     columns: Columns = Field(Columns(), description="Which column has which role, in every file.")
     read: Read = Field(Read(), description="How every file is read. Rarely needed.")
     where: dict[str, Names] = Field({}, description="Keeps the rows with these values, in files with the column.")

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from reporter.config import yaml_text
 from reporter.config.encoding import decode
 from reporter.config.inputs import Input, find_inputs, names_models, of_test_sets, refuse_crowded, with_names
-from reporter.config.keys import MAX_FILES, Config, Keys
+from reporter.config.keys import MAX_FILES, Config, File, Keys
 from reporter.config.locations import Location, expand, is_url
 from reporter.config.yaml_text import Document, Place
 from reporter.core.text import did_you_mean, quote
@@ -50,13 +50,14 @@ class Project:
     truths: Sequence[Input]
     paths: Mapping[str, Path]  # history, dir, logo, css and templates, where set
     flags: Collection[str] = ()  # without a config file, the keys that a flag sets, such as columns.actual
+    pasts: Sequence[Input] = ()  # one, or one for each test set
 
     @property
     def inputs(self) -> list[Input]:
         """Every file and folder of data or metadata."""
         entries = {item.entry: item for item in self.models}.values()
         metadata = [replace(item, location=m.location, parts=[m.location]) for item in entries for m in item.metadata]
-        return [*self.truths, *self.models, *metadata]
+        return [*self.truths, *self.pasts, *self.models, *metadata]
 
     @property
     def local_files(self) -> list[Path]:
@@ -96,8 +97,8 @@ def make_project(
     for setting in settings:
         _override(document, setting)
     config = _validate(document)
-    truths, models = _inputs(config, document, folder, frames or {})
-    project = Project(config, document, folder, models, truths, _paths(config, document, folder), flags)
+    truths, pasts, models = _inputs(config, document, folder, frames or {})
+    project = Project(config, document, folder, models, truths, _paths(config, document, folder), flags, pasts)
     _note(project, _contradictions(project, known))
     if document.mistakes:  # only the files can show that these are mistakes, but they very likely are
         _note(project, _unknown_metrics(config, known))
@@ -215,16 +216,19 @@ def _noting(document: Document, place: Place) -> Iterator[None]:
 
 def _inputs(
     config: Config, document: Document, folder: Path, frames: Mapping[str, Any]
-) -> tuple[list[Input], list[Input]]:
-    """The truth's files and the models'."""
-    truths: list[Input] = []
-    models: list[Input] = []
-    if config.truth:
-        with _noting(document, ("truth",)):
-            truths = find_inputs(config.truth, ("truth",), folder, frames)
-            if len({(item.run, item.test_set) for item in truths}) < len(truths):
+) -> tuple[list[Input], list[Input], list[Input]]:
+    """The files of the truth, the past and the models."""
+
+    def shared(key: str, file: File | None) -> list[Input]:
+        with _noting(document, (key,)):
+            files = find_inputs(file, (key,), folder, frames) if file else []
+            if len({(item.run, item.test_set) for item in files}) < len(files):
                 raise InputError("the pattern matches several files. Name one file, or a folder of parts.")
-    labels = {item.location for item in truths}
+            return files
+        return []
+
+    truths, pasts, models = shared("truth", config.truth), shared("past", config.past), list[Input]()
+    labels = {item.location for item in [*truths, *pasts]}
     for index, model in enumerate(config.models):
         with _noting(document, ("models", index)):
             files = find_inputs(model, ("models", index), folder, frames)
@@ -236,7 +240,8 @@ def _inputs(
             models += files
     if len(models) > MAX_FILES:
         document.mistakes.append(f"{document.at(('models',))}: the limit is {MAX_FILES:,} files in a report.")
-    return of_test_sets(truths, config.test_sets), of_test_sets(with_names(models), config.test_sets)
+    wanted = config.test_sets
+    return of_test_sets(truths, wanted), of_test_sets(pasts, wanted), of_test_sets(with_names(models), wanted)
 
 
 def _paths(config: Config, document: Document, folder: Path) -> dict[str, Path]:

@@ -1,12 +1,14 @@
 """The jackknife over buckets of rows: how much a metric moves when each bucket is left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reporter.core.arrays import Array
+from reporter.core.intervals import critical
 
 MAX_UNITS = 1024
+MIN_UNITS = 5
 TIME_BLOCKS = 64
 MAX_CORRELATION = 0.75  # between neighbouring time blocks
 
@@ -21,6 +23,7 @@ class Spread:
     skew: Array  # of the estimate, from -1 to 1
     moving: Array  # how many buckets move the estimate at all
     drifting: Array  # the series is too short for its correlation
+    narrower: "Spread | None" = None  # a second measure of the noise, which a difference must pass too
 
     @property
     def error(self) -> Array:
@@ -37,6 +40,7 @@ class Design:
     clustered: bool = False
     weighted: bool = False
     batches: int = 8  # the blocks are merged into this many, which count as independent
+    few_blocks: bool = False  # each block counts as independent, and the wider of their and the units' spread holds
 
     @property
     def size(self) -> int:
@@ -49,6 +53,11 @@ class Design:
     @property
     def plain(self) -> bool:
         return not (self.dependent or self.weighted)
+
+    @property
+    def min_df(self) -> int:
+        """The least that an interval or a test may rest on."""
+        return self.blocks - 1 if self.few_blocks else MIN_UNITS - 1
 
     def margins(self, sums: Array) -> Array:
         """From sums per bucket to sums per block, then per unit: the pieces that are left out in turn."""
@@ -81,10 +90,14 @@ class Design:
         moves, occupied = replicates[0] - replicates[1:], occupied[..., None]
         if not self.timed:
             return _jackknife(moves, occupied)
-        time = self._over_time(moves[: self.blocks], occupied[: self.blocks])
+        time = (_jackknife if self.few_blocks else self._over_time)(moves[: self.blocks], occupied[: self.blocks])
+        if self.few_blocks:  # so few can all point one way by chance, and only the size of their moves can tell
+            time = replace(time, moving=np.where(time.moving > 0, MAX_UNITS, 0))
         if not self.clustered:
             return time
         units = _jackknife(moves[self.blocks :], occupied[self.blocks :])
+        if self.few_blocks:
+            return _wider(time, units)
         variance = time.variance + units.variance
 
         def pooled(a: Array, b: Array) -> Array:
@@ -118,6 +131,17 @@ class Design:
         variance /= 1 - 2 * lag * (1 - lag**length) / (length * (1 - lag**2))
         df = np.broadcast_to(batches - 1.0, variance.shape)
         return Spread(variance, df, np.minimum(df, fine.tail_df), fine.skew, fine.moving, lag > MAX_CORRELATION)
+
+
+def _wider(a: Spread, b: Spread) -> Spread:
+    """In each cell, the one with the longer 95% interval, or with none."""
+    margin_a, margin_b = (np.nan_to_num(own.error * critical(0.95, own.df), nan=np.inf) for own in (a, b))
+
+    def chosen(flags: Array) -> Spread:
+        names = ("variance", "df", "tail_df", "skew", "moving", "drifting")
+        return replace(a, **{name: np.where(flags, getattr(a, name), getattr(b, name)) for name in names})
+
+    return replace(chosen(margin_a >= margin_b), narrower=chosen(margin_a < margin_b))
 
 
 def _jackknife(moves: Array, occupied: Array) -> Spread:

@@ -54,6 +54,7 @@ class Problem:
     positive: int | None = None  # in a binary task
     multilabel: bool = False  # a row can have several classes, and labels are a class × row matrix of flags
     costs: tuple[float, float] | None = None  # of a false positive and of a false negative
+    details: Any = None  # whatever else the task's own metrics need to know
 
     @property
     def labels(self) -> list[str]:

@@ -46,7 +46,17 @@ class Grouper:
         return replace(self.design, units=min(self.design.units, most, 2 ** max(room, 16).bit_length() // 2))
 
 
-def make_grouper(parts: Parts[Dataset], rows: int, labels: int, roles: Collection[str]) -> Grouper:
+@dataclass(frozen=True)
+class Blocks:
+    """A few stretches of time that a task knows to be independent, in place of those that the `time` role gives."""
+
+    number: int
+    codes: Parts[Array]
+
+
+def make_grouper(
+    parts: Parts[Dataset], rows: int, labels: int, roles: Collection[str], blocks: Blocks | None = None
+) -> Grouper:
     """`roles` says which of weight, cluster and time the rows have."""
     timed, clustered = "time" in roles, "cluster" in roles
     first_units = parts.total(_first_units)
@@ -59,6 +69,9 @@ def make_grouper(parts: Parts[Dataset], rows: int, labels: int, roles: Collectio
         size = min(size, 32) if clustered else 1
     design = Design(len(block_ends), size, timed, clustered, "weight" in roles, batches=8 if rows < 20_000 else 16)
     buckets = parts.map(_buckets, units, block_ends[:-1])
+    if blocks:
+        design = replace(design, blocks=blocks.number, units=size if clustered else 1, timed=True, few_blocks=True)
+        buckets = buckets.map(lambda own, codes: (codes, own[1]), blocks.codes)
     return Grouper(parts, labels, design, buckets, None if units is None else len(units), block_ends)
 
 

@@ -98,7 +98,8 @@ class Measurer:
         self, grouping: Grouping, values: dict[str, dict[str, Measured]], differences: dict[str, dict[str, Compared]]
     ) -> Table:
         sums = Sums(self.context, grouping, 0)
-        has_tests = not grouping.design.dependent or (sums.spread(sums.weight[..., None]).df >= methods.MIN_DF).any()
+        design = grouping.design
+        has_tests = not design.dependent or (sums.spread(sums.weight[..., None]).df >= design.min_df).any()
         rarest = methods.smaller_side(sums) if self.context.problem.classes else None
         return Table(
             grouping.kind, grouping.columns, grouping.groups, sums.rows, rarest, bool(has_tests), values, differences

@@ -13,8 +13,6 @@ from reporter.core.paired import Test, t_test
 from reporter.core.runs import can_compare_recipes, difference_with_runs
 from reporter.core.sums import Rows, Sums
 
-MIN_UNITS = 5
-MIN_DF = MIN_UNITS - 1
 MIN_CLASS_ROWS = 10
 MIN_TAIL_DF = 4
 MAX_TAIL_ERROR = 0.35
@@ -77,7 +75,7 @@ def support(estimate: Estimate) -> Array:
 def unreliable(spread: Spread, sums: Sums) -> Withheld:
     units = "time blocks" if sums.design.timed else "clusters" if sums.design.clustered else "rows"
     return (
-        (spread.df < MIN_DF, f"it rests on fewer than {MIN_UNITS} {units}"),
+        (spread.df < sums.design.min_df, f"it rests on fewer than {sums.design.min_df + 1} {units}"),
         (np.isnan(spread.variance), f"it hangs on a single one of the {units}"),
         (spread.drifting, "the errors drift or stay correlated for too long, given the length of the series"),
     )
@@ -201,8 +199,14 @@ def jackknife_test(model: Estimate, other: Estimate, extra_variance: Array | flo
         size = 1e-13 * np.maximum(np.abs(model.value), np.abs(other.value))
         replicates = np.where(np.abs(replicates) <= size, 0, replicates)  # the same numbers, summed in another order
         spread = model.sums.spread(replicates)
+        result = against(spread, replicates[0], size)
+        if spread.narrower:
+            return replace(result, p=np.maximum(result.p, against(spread.narrower, replicates[0], size).p))
+        return result
+
+    def against(spread: Spread, difference: Array, size: Array) -> Test:
         df = spread.df
-        usable = (df >= MIN_DF) & ~spread.drifting
+        usable = (df >= model.sums.design.min_df) & ~spread.drifting
         if model.metric.rests_on_classes:
             smaller = smaller_class(model)
             df, usable = np.minimum(df, smaller - 1), usable & (smaller >= MIN_CLASS_ROWS)
@@ -210,7 +214,7 @@ def jackknife_test(model: Estimate, other: Estimate, extra_variance: Array | flo
         if model.runs or other.runs:
             variance, df = difference_with_runs(variance, df, model.run_noise, other.run_noise)
         moving = np.where(spread.variance > size**2, spread.moving, spread.df + 1)
-        return t_test(name, replicates[0], variance, df, moving)
+        return t_test(name, difference, variance, df, moving)
 
     result = test(model.replicates - other.replicates)
     if (

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporter.core.arrays import Array
+from reporter.core.buckets import MIN_UNITS
 from reporter.core.intervals import Ends, critical, wilson_share
-from reporter.core.methods import MIN_CLASS_ROWS, MIN_UNITS
+from reporter.core.methods import MIN_CLASS_ROWS
 from reporter.core.metric import Metric
 from reporter.core.paired import Test
 from reporter.core.sums import Group

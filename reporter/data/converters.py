@@ -38,6 +38,9 @@ def weights(source: Source, column: Any) -> Any:
 
 
 def clusters(source: Source, *columns: Any) -> Any:
+    if len(columns) == 1 and pa.types.is_dictionary(columns[0].type):
+        values, index = arrow.distinct(columns[0])
+        return clusters(source, values).take(index)
     text = id_text(columns, source.decimal)
     return pa.array(hash_text(text), mask=arrow.to_numpy(text.is_null()))
 

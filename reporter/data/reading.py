@@ -77,3 +77,4 @@ class Reading:
     # fields (see `encode`), in which the rows of an id are all present, and gives one with the same columns or more.
     condense: Callable[[Any, Table], Any] | None = None
     id_names: Collection[str] = ()  # tried before the usual ones
+    keys: Sequence[str] = ()  # the config's keys that only this task has, such as columns.series; they imply it

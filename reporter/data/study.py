@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reporter.config.keys import Cut
 from reporter.core.dataset import Dataset, Problem
+from reporter.core.groups import Blocks
 from reporter.core.parts import Parts
 from reporter.results.rows import Finding, InputInfo
 
@@ -43,6 +45,9 @@ class Sample:
     inputs: Sequence[InputInfo]
     reading: Mapping[str, str]  # topic: what was inferred or done
     findings: Sequence[Finding]  # about the input
+    slices: Sequence[Cut] = ()  # that the task always shows
+    blocks: Blocks | None = None
+    caveats: Sequence[str] = ()  # sentences that limit the verdict
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from reporter.core.groups import Grouper
 from reporter.core.measure import Measurer
 from reporter.core.sums import Grouping, Sums
 from reporter.data.study import Run, Sample
-from reporter.results.rows import Band, Change, Confusion, Curves, Series
+from reporter.results.rows import Band, Change, Confusion, Curves, Finding, Series
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Scene:
 class Exhibits:
     """The analysis fills in each row's `test_set`."""
 
+    findings: Sequence[Finding] = ()  # those that need the rows
     curves: Sequence[Curves] = ()
     confusion: Sequence[Confusion] = ()
     changes: Sequence[Change] = ()

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 
+from reporter.config.keys import Config
 from reporter.config.metadata import metadata_of
 from reporter.config.project import Project, refuse_unknown_models
 from reporter.core.parts import Engine
@@ -46,11 +48,25 @@ def load_study(project: Project, engine: Engine) -> Study:
 
 
 def _recognised(project: Project, header: Header) -> Inferred | None:
-    """The task that the config names, or that the first model's columns show."""
-    if project.config.task:
-        return Inferred(project.config.task, "as the config says")
+    """The task that the config names or implies, or that the first model's columns show."""
+    config = project.config
+    chosen = Inferred(config.task, "as the config says") if config.task else None
+    for name, task in TASKS.items():
+        for key in (key for key in task.reading.keys if _is_set(config, key)):
+            chosen = chosen or Inferred(name, f"because the config sets “{key}”")
+            if chosen.task != name:
+                problem = f"this applies to a {name} task, and not to a {chosen.task} one. Remove it, or check `task`."
+                raise project.error(tuple(key.split(".")), problem)
+    if chosen:
+        return chosen
     reasons = ((name, task.reading.recognises(header)) for name, task in TASKS.items())
     return next((Inferred(name, f"because {why}") for name, why in reasons if why), None)
+
+
+def _is_set(config: Config, key: str) -> bool:
+    """A role may also be named for one model alone."""
+    owners = [config, *config.models] if key.startswith("columns.") else [config]
+    return any(attrgetter(key)(owner) for owner in owners)
 
 
 def _reading_of(project: Project, header: Header) -> Reading:

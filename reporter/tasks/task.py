@@ -1,7 +1,7 @@
 """A task is a value. It holds all that is particular to one kind of prediction, and the pipeline calls it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from reporter.core.arrays import Array
 from reporter.core.dataset import Problem
@@ -39,6 +39,7 @@ class Task:
     between_sets: BetweenSets | None = None
     exhibits: Callable[[Scene], Exhibits]
     checks: Sequence[Check] = ()  # each speaks only where the evidence supports it
+    without: Mapping[str, str] = field(default_factory=dict)  # facts of other tasks that it lacks, each with advice
     presentation: Presentation  # its sections of the report
     search_loss: Callable[[Sums, Metric], Parts[Array]]  # a loss per row that stands in for a metric
     example_loss: Callable[[Rows, Metric], Array]  # how bad each row is; NaN for one that is not worth listing

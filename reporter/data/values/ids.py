@@ -18,6 +18,9 @@ DAY = r"\d{4}-\d\d-\d\d"
 
 def ids(column: Any, decimal: str | None = None) -> Any:
     """Trimmed, composed text with 1 for 1.0, and nulls for empty cells."""
+    if len(column) and (pa.types.is_dictionary(column.type) or pa.types.is_temporal(column.type)):
+        values, index = arrow.distinct(column)  # few, so each is spelled once
+        return ids(values, decimal).take(index)
     if pa.types.is_integer(column.type):
         return arrow.single(column.cast(pa.string()))
     if pa.types.is_floating(column.type):

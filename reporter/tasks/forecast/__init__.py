@@ -1,0 +1,1 @@
+"""Forecasts of series, as a backtest saves them."""

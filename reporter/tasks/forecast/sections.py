@@ -1,0 +1,226 @@
+"""A backtest's part of the report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reporter.core.text import count, percent, shorten
+from reporter.report import (
+    INK,
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Figure,
+    Line,
+    Paragraph,
+    Presentation,
+    Report,
+    Section,
+    Style,
+    Table,
+    extent,
+    guide,
+)
+from reporter.results.rows import Series
+from reporter.tasks.forecast.columns import HORIZON
+from reporter.tasks.forecast.exhibits import MAX_DATES
+
+NAIVE = Style("guide", "#8b94a1", (1, 2))
+COVERAGE = "interval_coverage_"
+MAX_MARKED = 30  # points on a line that get a marker
+
+
+def _chart(name: str, alt: str, x: Axis, y: str, lines: Sequence[Line], level: float | None = None) -> Chart:
+    """`level` gets a line across the chart."""
+    limits = extent([[level], *(values for line in lines for values in (line.y, line.low, line.high))])
+    guides = [] if level is None else [guide(x.limits, [level, level])]
+    return Chart(name, alt, x, Axis(shorten(y, 34), limits), [*guides, *lines])
+
+
+def _labels(report: Report, key: str) -> list[str]:
+    return next((own.get("labels", {}).get(key, []) for own in report.curves.values()), [])
+
+
+def _times(report: Report, label: str, times: Series) -> tuple[Axis, Series]:
+    dated = _labels(report, "time") == ["date"]
+    values: Series = [time / 86_400 if dated and time else time for time in times]
+    low, high = extent([values], 0.03) if len(values) > 1 else ((values[0] or 0) - 1, (values[0] or 0) + 1)
+    return Axis(label, (low, high), scale="date" if dated else "linear"), values
+
+
+def _by_horizon(report: Report, metric: str, name: str, level: float | None = None, *more: Line) -> list[Chart]:
+    """None for a single step, or for so many that they are in ranges."""
+    slices = (item for item in report.deciding(report.results.slices) if item["columns"] == [HORIZON])
+    each = ([group["slice"] for group in item["groups"]] for item in slices if item["kind"] == "declared")
+    groups = next((own for own in each if own[0][HORIZON].isdigit()), [])
+    steps, lines = [float(group[HORIZON]) for group in groups], []
+    for model in reversed(report.featured):
+        values = [report.results.value(model, metric, None, group) for group in groups]
+        if len(steps) > 1 and any(value is not None for value in values):
+            lines.append(Line(steps, values, report.style(model), markers=len(steps) <= MAX_MARKED))
+    if not lines:
+        return []
+    digits, ends = report.digits(metric), (lines[-1].y[0], lines[-1].y[-1])
+    alt = f"{report.title(metric)} by horizon. For the first model it goes from {' to '.join(map(digits, ends))}."
+    across = Axis(
+        "Horizon, in steps", extent([steps]), [(step, f"{step:g}") for step in steps] if len(steps) < 8 else ()
+    )
+    return [_chart(name, alt, across, report.title(metric), [*more, *lines], level)]
+
+
+def _by_cutoff(report: Report, metric: str, key: str, name: str, level: float | None = None) -> list[Chart]:
+    having = report.having(key)
+    if not having:
+        return []
+    across, cutoffs = _times(report, "Cutoff", next(iter(having.values()))["cutoffs"])
+    marked = len(cutoffs) <= MAX_MARKED
+    lines = [Line(cutoffs, own[key], report.style(model), markers=marked) for model, own in reversed(having.items())]
+    alt = f"{report.title(metric)} by cutoff. {report.in_words(metric, having)}"
+    return [_chart(name, alt, across, report.title(metric), lines, level)]
+
+
+def comparison(report: Report) -> Iterator[Block]:
+    """Continues the shared section."""
+    for series in list(report.having("naive").values())[:1]:
+        metric, season = _labels(report, "naive")
+        yield Paragraph(
+            f"For reference, the seasonal naive forecast scores {report.digits(metric)(series['naive'][0])} on "
+            f"{report.term(metric)}. It repeats the last {count(int(season), 'value').removeprefix('1 ')} before each "
+            "cutoff, and is not ranked or gated."
+        )
+
+
+def horizon(report: Report) -> Iterator[Block]:
+    naive, legend = [], [report.name(model, length=60) for model in report.featured]
+    if _labels(report, "naive")[:1] == [report.primary]:
+        values = next(iter(report.having("naive").values()))["naive_by_horizon"]
+        naive = [Line(range(1, len(values) + 1), values, NAIVE, label="Seasonal naive")]
+    charts = _by_horizon(report, report.primary, "error-by-horizon", None, *naive)
+    caption = f"{report.title(report.primary)} at each step ahead. " if charts else ""
+    if charts and naive:
+        caption += "A model should stay clear of the dotted line, the seasonal naive forecast. "
+        legend.append(Cell("Seasonal naive", style=NAIVE))
+    if by_cutoff := _by_cutoff(report, report.primary, "cutoff_error", "error-by-cutoff"):
+        caption += (
+            "By cutoff, a peak that all models share is a hard period, and a lead is sound if it holds throughout."
+        )
+    if charts or by_cutoff:
+        yield Figure(caption.strip(), [*charts, *by_cutoff], legend)
+
+
+def forecasts(report: Report) -> Iterator[Block]:
+    having = report.having("total_time")
+    if not having:
+        return
+    models = report.few(3)
+    charts = [_over_time(report, "total", {model: having[model]}, report.name(model, length=60)) for model in models]
+    limits = extent(chart.y.limits for chart in charts)
+    caption = "The dark line is the actual total of all series, and the other is the total of their forecasts."
+    if len(having[report.leader].get("cutoffs", ())) > 1:
+        caption += " Each date shows its forecast from the latest cutoff."
+    if any(having[model]["total_level"][0] for model in models):
+        level = next(filter(None, (having[model]["total_level"][0] for model in models)))
+        caption += f" The band adds up the series' {level:g}% intervals, so for a total of several it is too wide."
+    if (having[report.leader]["total_dates"][0] or 0) > MAX_DATES:
+        caption += f" These are the last {MAX_DATES} dates."
+    charts = [replace(chart, y=Axis("Total", limits), wide=True, height=130) for chart in charts]
+    yield Figure(caption + report.left_out(models), charts)
+    if names := _labels(report, "worst_series"):
+        shown = {model: having[model] for model in report.featured if model in (report.leader, report.baseline)}
+        yield Figure(
+            f"The series in which {report.short_name(report.leader)} does worst on {report.term(report.primary)}, "
+            "with its interval where it gives one. The dark line is the actual value.",
+            [_over_time(report, f"series{at}", shown, Cell(shorten(name))) for at, name in enumerate(names)],
+            report.legend(shown),
+        )
+
+
+def _over_time(report: Report, key: str, models: dict[str, dict[str, Series]], title: Cell) -> Chart:
+    """The first model has the band."""
+    first, series = next(iter(models.items()))
+    across, times = _times(report, "Time", series[f"{key}_time"])
+    lines = [Line(times, own[f"{key}_forecast"], report.style(model)) for model, own in reversed(models.items())]
+    lines[-1] = replace(lines[-1], low=series.get(f"{key}_low", ()), high=series.get(f"{key}_high", ()))
+    lines.append(Line(times, series[f"{key}_actual"], INK, width=1.0, label="Actual"))
+    pairs = [(a, f) for a, f in zip(series[f"{key}_actual"], series[f"{key}_forecast"], strict=True) if f is not None]
+    above = sum(forecast > (actual or 0) for actual, forecast in pairs)
+    alt = f"Actual and forecast over time. {report.short_name(first)} is too high at {above} of {len(pairs)} times."
+    return replace(_chart(f"forecast-{key}", alt, across, "Value", lines), title=title)
+
+
+def coverage(report: Report) -> Iterator[Block]:
+    metrics = [name for name in report.results.catalogue if name.startswith(COVERAGE)]
+    levels = {report.results.catalogue[name].get("best", 0.0): name for name in metrics}
+    nominal, charts = sorted(levels), []
+    caption = "On the diagonal, a model's stated certainty is right."
+    if levels:
+        lines = []
+        for at, model in enumerate(report.featured):
+            values, low, high = zip(*(report.estimate(model, levels[level]) for level in nominal), strict=True)
+            beside = [level + 0.012 * (at - (len(report.featured) - 1) / 2) for level in nominal]
+            lines.append(Line(beside, values, report.style(model), low, high, joined=False))
+        alt = f"Observed against nominal coverage. {report.in_words(metrics[0], report.featured)}"
+        charts = [_square("interval-coverage", alt, "Nominal coverage", "Observed coverage", lines)]
+        charts += _by_horizon(report, metrics[0], "coverage-by-horizon", next(iter(levels)))
+        caption += (
+            f" Below it, its intervals are too narrow. Bars are {report.level} intervals, and models stand slightly "
+            "apart. Coverage that falls with the horizon means that the intervals widen too slowly."
+        )
+    having = report.having("below_quantiles")
+    if any(len(own["quantiles"]) > 2 * len(levels) for own in having.values()):
+        lines = [Line(s["quantiles"], s["below_quantiles"], report.style(m), markers=True) for m, s in having.items()]
+        alt = "The share of the actual values at or below each quantile."
+        charts.append(_square("quantile-coverage", alt, "Quantile", "Share at or below it", lines[::-1]))
+        caption += " A quantile above the diagonal is too high."
+    if charts:
+        yield Figure(caption, charts, report.legend(having), metrics[:1])
+
+
+def _square(name: str, alt: str, x: str, y: str, lines: Sequence[Line]) -> Chart:
+    low, high = extent(values for line in lines for values in (line.x, line.y, line.low, line.high))
+    limits = max(low - 0.05, -0.02), min(high + 0.05, 1.02)
+    return Chart(name, alt, Axis(x, limits), Axis(y, limits), [guide(limits, limits), *lines])
+
+
+def bias(report: Report) -> Iterator[Block]:
+    charts = _by_horizon(report, "mean_error", "bias-by-horizon", 0)
+    charts += _by_cutoff(report, "mean_error", "cutoff_bias", "bias-by-cutoff", 0)
+    if charts:
+        caption = "The mean of actual minus forecast. Above 0 a model forecasts too low, and below 0 too high."
+        yield Figure(caption, charts, report.legend(report.featured), ["mean_error"])
+
+
+def wins(report: Report) -> Iterator[Block]:
+    for metric in ("mae", "pinball"):
+        won = {model: series[f"wins_{metric}"] for model, series in report.having(f"wins_{metric}").items()}
+        if not won:
+            continue
+        shares = {model: own[0] or 0 for model, own in won.items()}
+        bars = report.bars([{model: (share, 0, share)} for model, share in shares.items()], 0)
+        yield Table(
+            [Cell("Model"), Cell("Series won", number=True), Cell()],
+            [
+                [report.name(model), Cell(percent(share), number=True, sort=share), bar]
+                for (model, share), bar in zip(shares.items(), bars, strict=True)
+            ],
+            f"The share of the {won[report.leader][1]:,} series in which a model has the lowest {report.term(metric)}; "
+            "a tie is shared. A leader that wins few owes its lead to large gains in those."
+            + report.left_out(list(shares)),
+        )
+
+
+PRESENTATION = Presentation(
+    sections=[
+        Section("Comparison", comparison, per_set=True, findings=("no_better_than_naive",)),
+        Section("Horizon and cutoff", horizon, per_set=True, findings=("lead_reverses",)),
+        Section("Forecasts", forecasts, per_set=True),
+        Section("Interval coverage", coverage, per_set=True, findings=("under_coverage", "crossing_quantiles")),
+        Section("Bias", bias, per_set=True, findings=("biased_residuals",)),
+        Section("Series won", wins, per_set=True),
+    ],
+    describe=lambda report: "forecast",
+    terms="residual = actual − forecast, and miss = actual − quantile q. A window is one series from one cutoff. Its "
+    "scale is the mean absolute error of the seasonal naive forecast up to that cutoff, and its squared scale the "
+    "mean squared error.",
+    row="forecast",
+)
