@@ -166,7 +166,7 @@ def interval_metrics(level: float) -> Iterator[Metric]:
     name, penalty = f"{level:g}%", f"{200 / (100 - level):.4g}"
     score = Metric(
         id=f"interval_score_{level:g}",
-        title=f"Score of the {name} interval",
+        title=f"{name} interval score",
         meaning="Winkler's score: an interval pays for its width, and for how far outside it the actual value lies.",
         formula=f"mean(high − low + {penalty} × distance outside)",
         compute=lambda sums: sums.mean(winkler),
@@ -179,7 +179,7 @@ def interval_metrics(level: float) -> Iterator[Metric]:
     yield replace(
         score,
         id=f"interval_coverage_{level:g}",
-        title=f"Coverage of the {name} interval",
+        title=f"{name} coverage",
         meaning=f"The share of the actual values inside the interval, ends included. It is best at {level / 100:g}.",
         formula="mean(low ≤ actual ≤ high)",
         compute=lambda sums: sums.mean(covered),
@@ -193,7 +193,7 @@ def interval_metrics(level: float) -> Iterator[Metric]:
     yield replace(
         score,
         id=f"interval_width_{level:g}",
-        title=f"Width of the {name} interval",
+        title=f"{name} interval width",
         meaning="How wide the interval is on average. Narrower is better only where the coverage holds.",
         formula="mean(high − low)",
         compute=lambda sums: sums.mean(width),
@@ -202,7 +202,7 @@ def interval_metrics(level: float) -> Iterator[Metric]:
     yield replace(
         score,
         id=f"msis_{level:g}",
-        title=f"MSIS at {name}",
+        title=f"{name} MSIS",
         meaning="The interval's score, scaled as in MASE.",
         formula="mean over windows of interval score / scale",
         compute=lambda sums: _over_windows(sums, lambda rows, windows: winkler(rows) / _scale(rows)),

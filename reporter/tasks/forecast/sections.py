@@ -110,42 +110,39 @@ def horizon(report: Report) -> Iterator[Block]:
 
 def forecasts(report: Report) -> Iterator[Block]:
     having = report.having("total_time")
-    if not having:
+    if report.leader not in having:
         return
-    models = report.few(3)
-    charts = [_over_time(report, "total", {model: having[model]}, report.name(model, length=60)) for model in models]
-    limits = extent(chart.y.limits for chart in charts)
-    caption = "The dark line is the actual total of all series, and the other is the total of their forecasts."
-    if len(having[report.leader].get("cutoffs", ())) > 1:
+    leader, name = having[report.leader], report.short_name(report.leader)
+    caption = "The total of all series: the black dots are its actual values, and the lines are forecasts."
+    if "cutoffs" in leader:
         caption += " Each date shows its forecast from the latest cutoff."
-    if any(having[model]["total_level"][0] for model in models):
-        level = next(filter(None, (having[model]["total_level"][0] for model in models)))
-        caption += f" The band adds up the series' {level:g}% intervals, so for a total of several it is too wide."
-    if (having[report.leader]["total_dates"][0] or 0) > MAX_DATES:
+    if level := leader["total_level"][0]:
+        caption += f" The band adds up the {level:g}% intervals of {name}, which overstates the doubt about a total."
+    if (leader["total_dates"][0] or 0) > MAX_DATES:
         caption += f" These are the last {MAX_DATES} dates."
-    charts = [replace(chart, y=Axis("Total", limits), wide=True, height=130) for chart in charts]
-    yield Figure(caption + report.left_out(models), charts)
+    yield Figure(caption, [replace(_over_time(report, "total", having, "Total"), wide=True)], report.legend(having))
     if names := _labels(report, "worst_series"):
-        shown = {model: having[model] for model in report.featured if model in (report.leader, report.baseline)}
+        charts = [_over_time(report, f"series{at}", {report.leader: leader}, "Value") for at in range(len(names))]
         yield Figure(
-            f"The series in which {report.short_name(report.leader)} does worst on {report.term(report.primary)}, "
-            "with its interval where it gives one. The dark line is the actual value.",
-            [_over_time(report, f"series{at}", shown, Cell(shorten(name))) for at, name in enumerate(names)],
-            report.legend(shown),
+            f"The series in which {name} does worst on {report.term(report.primary)}, drawn likewise.",
+            [replace(chart, title=Cell(shorten(own)), height=150) for chart, own in zip(charts, names, strict=True)],
+            report.legend([report.leader]),
         )
 
 
-def _over_time(report: Report, key: str, models: dict[str, dict[str, Series]], title: Cell) -> Chart:
-    """The first model has the band."""
-    first, series = next(iter(models.items()))
+def _over_time(report: Report, key: str, models: dict[str, dict[str, Series]], label: str) -> Chart:
+    """The leader has the band."""
+    series = models[report.leader]
     across, times = _times(report, "Time", series[f"{key}_time"])
     lines = [Line(times, own[f"{key}_forecast"], report.style(model)) for model, own in reversed(models.items())]
     lines[-1] = replace(lines[-1], low=series.get(f"{key}_low", ()), high=series.get(f"{key}_high", ()))
-    lines.append(Line(times, series[f"{key}_actual"], INK, width=1.0, label="Actual"))
-    pairs = [(a, f) for a, f in zip(series[f"{key}_actual"], series[f"{key}_forecast"], strict=True) if f is not None]
-    above = sum(forecast > (actual or 0) for actual, forecast in pairs)
-    alt = f"Actual and forecast over time. {report.short_name(first)} is too high at {above} of {len(pairs)} times."
-    return replace(_chart(f"forecast-{key}", alt, across, "Value", lines), title=title)
+    lines.append(Line(times, series[f"{key}_actual"], INK, markers=True, width=0.4, label="Actual"))
+    pairs = zip(series[f"{key}_actual"], series[f"{key}_forecast"], strict=True)
+    above = [forecast > actual for actual, forecast in pairs if forecast is not None and actual is not None]
+    alt = "The actual values and their forecasts over time."
+    if above:
+        alt += f" {report.short_name(report.leader)} is too high at {sum(above)} of {count(len(above), 'time')}."
+    return _chart(f"forecast-{key}", alt, across, label, lines)
 
 
 def coverage(report: Report) -> Iterator[Block]:
@@ -198,14 +195,15 @@ def wins(report: Report) -> Iterator[Block]:
         shares = {model: own[0] or 0 for model, own in won.items()}
         bars = report.bars([{model: (share, 0, share)} for model, share in shares.items()], 0)
         yield Table(
-            [Cell("Model"), Cell("Series won", number=True), Cell()],
+            [Cell("Model"), Cell(), Cell("Series won", number=True)],
             [
-                [report.name(model), Cell(percent(share), number=True, sort=share), bar]
+                [report.name(model), bar, Cell(percent(share), number=True, sort=share)]
                 for (model, share), bar in zip(shares.items(), bars, strict=True)
             ],
             f"The share of the {won[report.leader][1]:,} series in which a model has the lowest {report.term(metric)}; "
             "a tie is shared. A leader that wins few owes its lead to large gains in those."
             + report.left_out(list(shares)),
+            kind="forest",
         )
 
 
@@ -218,7 +216,7 @@ PRESENTATION = Presentation(
         Section("Bias", bias, per_set=True, findings=("biased_residuals",)),
         Section("Series won", wins, per_set=True),
     ],
-    describe=lambda report: "forecast",
+    describe=lambda report: "backtest",
     terms="residual = actual − forecast, and miss = actual − quantile q. A window is one series from one cutoff. Its "
     "scale is the mean absolute error of the seasonal naive forecast up to that cutoff, and its squared scale the "
     "mean squared error.",
