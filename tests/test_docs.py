@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import reporter
@@ -31,6 +32,12 @@ def files(work, monkeypatch):
     for name, frame in zip(("production", "candidate", "runs/v2"), [*frames, frames[1]], strict=True):
         work.write(f"{name}.csv", frame.to_csv(index=False))
     work.write("labels.csv", frames[0].rename(columns={"y_true": "churned"}).to_csv(index=False))
+    for model, frame in zip(("small", "large"), frames, strict=True):
+        work.write(f"sweep/{model}/params.json", f'{{"size": {len(model)}}}')
+        for path in ("seed0/validation", "seed0/test", "seed1/validation", "seed1/test"):
+            work.write(f"sweep/{model}/{path}.csv", frame.to_csv(index=False))
+    long = (frame.assign(arm=arm, seed=seed, epoch=10) for arm, frame in enumerate(frames) for seed in (0, 1))
+    work.write("all.csv", pd.concat(long).to_csv(index=False))
     work.write("brand.css", "h1 { color: teal }")
     work.write("templates/report.html", examples("jinja")[0].values[0])
 
