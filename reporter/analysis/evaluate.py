@@ -24,7 +24,7 @@ from reporter.core.text import count
 from reporter.data.study import NamedSet, Study
 from reporter.results import Results
 from reporter.results.results import ALL
-from reporter.results.rows import Comparison, InputInfo, MetricInfo, ModelInfo, SetInfo
+from reporter.results.rows import Comparison, Costs, InputInfo, MetricInfo, ModelInfo, SetInfo, UsedThreshold
 from reporter.tasks.load import load_study
 from reporter.tasks.registry import TASKS
 from reporter.tasks.task import SampleMetrics
@@ -162,6 +162,8 @@ def _results(project: Project, study: Study, evaluations: Evaluations, summary: 
         rank_test=summary.rank_test if summary else None,
         confusion=gathered(lambda own: own.exhibits.confusion),
         changes=gathered(lambda own: own.exhibits.changes),
+        costs=cast(Costs, config.costs.model_dump()) if config.costs else None,
+        thresholds=[row for own in study.test_sets for row in _thresholds(evaluations[own.name], own.name)],
         lift=gathered(lambda own: own.exhibits.lift),
         curves=gathered(lambda own: own.exhibits.curves),
         examples=gathered(lambda own: own.examples),
@@ -212,6 +214,19 @@ def _model_infos(study: Study, main: Evaluation) -> Iterator[ModelInfo]:
             threshold=runs[0].threshold if len({run.threshold for run in runs}) == 1 else None,
             runs=[run.name for run in runs if run.name is not None],
         )
+
+
+def _thresholds(own: Evaluation, test_set: str | None) -> Iterator[UsedThreshold]:
+    for run in own.runs:
+        if run.threshold is not None:
+            yield UsedThreshold(
+                model=run.model,
+                test_set=test_set,
+                run=run.name,
+                threshold=run.threshold,
+                origin=run.origin,
+                default=run.rule is None,
+            )
 
 
 def _metric_info(metric: Metric) -> MetricInfo:

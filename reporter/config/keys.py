@@ -28,7 +28,8 @@ MAX_GROUPS = 2_000
 ABOVE_EVERY_PROBABILITY = 1.001  # the threshold that flags no row, not even one with a probability of 1
 
 Format = Literal["html", "pdf", "json", "md", "csv", "junit"]
-Scale = Literal["probability", "logit", "rank"]
+Scale = Literal["probability", "logit", "rank", "reversed"]
+Goal = Literal["cost", "f1"]
 Direction = Literal["lower", "higher"]
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
@@ -167,24 +168,35 @@ class Truth(File):
 
 
 class Threshold(Keys):
-    value: float | None = Field(None, description="Positive where score ≥ value, on the score's own scale.")
-    top: Share | None = Field(None, description="Flag at most this share of the rows, highest scores first.")
+    value: float | None = Field(
+        None, description="Positive where score ≥ value, on its own scale; with `reversed`, where score ≤ value."
+    )
+    top: Share | None = Field(None, description="Flag at most this share of the rows, most likely positive first.")
     fpr: Share | None = Field(None, description="Flag at most this share of the negative rows.")
+    best: Annotated[Goal, _choice(Goal)] | None = Field(
+        None, description="`cost` for the lowest cost, or `f1` for the highest F1."
+    )
+    fit_on: Text | None = Field(
+        None, description="The test set to find it on, for use on all. Default: each finds its own."
+    )
 
     @model_validator(mode="after")
     def _one(self) -> Self:
-        if len(self.model_fields_set) != 1:
-            raise ValueError("give a number, {top: 0.01} or {fpr: 0.01}")
+        if len(self.model_fields_set - {"fit_on"}) != 1:
+            raise ValueError("give a number, {top: 0.01}, {fpr: 0.01}, {best: cost} or {best: f1}")
+        if self.fit_on and self.value is not None:
+            raise ValueError("a number needs no `fit_on`. Remove it")
         return self
 
 
 class Model(File):
     name: Text | None = Field(None, description="Default: the file's stem, or what tells the paths apart.")
     threshold: Annotated[Threshold, _or_text(lambda v: {"value": v}, float | Threshold)] | None = Field(
-        None, description="A number, `{top: 0.01}` or `{fpr: 0.01}`. Overrides a predicted column."
+        None, description="A number, or a rule such as `{fpr: 0.01}`. Overrides a predicted column."
     )
     scale: Annotated[Scale, _choice(Scale)] = Field(
-        "probability", description="`probability`, `logit`, or `rank` for any number where higher means positive."
+        "probability",
+        description="`probability` or `logit`; for any number, `rank` if higher means positive and else `reversed`.",
     )
     notes: Text = Field("", description="Markdown.")
     metadata: dict[str, Any] | str = Field({}, description="Settings, or a JSON or YAML file that holds them.")

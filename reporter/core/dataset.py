@@ -17,6 +17,7 @@ class Prediction:
     scores: list[Array]
     probabilities: list[Array]  # empty for rank scores
     actual_score: Array | None = None  # multiclass: each row's score for its actual class
+    negated: bool = False  # the file has the scores the other way round, with lower meaning positive
     arrays: Mapping[str, Array] = field(default_factory=dict)  # a task's further outputs, by name
 
 

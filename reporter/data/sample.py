@@ -99,6 +99,7 @@ def _runs(joined: Join, meeting: Meeting) -> Iterator[Run]:
             predicted_rows=joined.audit["predicted", index],
             unlabelled_rows=joined.audit["unlabelled", index],
             reading=f"{member.table.name}: {coding.reading}.",
+            rule=member.input.settings.threshold,
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reporter.config.keys import Cut
+from reporter.config.keys import Cut, Threshold
 from reporter.core.dataset import Dataset, Problem
 from reporter.core.groups import Blocks
 from reporter.core.parts import Parts
@@ -21,10 +21,12 @@ class Run:
     name: str | None  # None for a model that is not divided into runs
     outputs: frozenset[str]  # what metrics can use, each an `Output`
     scale: str
-    threshold: float | None
+    threshold: float | None  # on the scale of its file
     predicted_rows: int  # of the rows with an actual value, before incomplete rows were left out
     unlabelled_rows: int  # predicted, but without an actual value
     reading: str  # a sentence on which file and columns it came from
+    rule: Threshold | None = None  # the config's, for its threshold
+    origin: str = ""  # where its threshold came from, in words
 
 
 @dataclass(frozen=True)

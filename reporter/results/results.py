@@ -14,6 +14,7 @@ from reporter.results.rows import (
     ClassInfo,
     Comparison,
     Confusion,
+    Costs,
     Curves,
     Disparity,
     Example,
@@ -28,6 +29,7 @@ from reporter.results.rows import (
     RankTest,
     SetInfo,
     SliceInfo,
+    UsedThreshold,
     Value,
 )
 
@@ -78,6 +80,8 @@ class Results:
     rank_test: RankTest | None = None
     confusion: list[Confusion] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    costs: Costs | None = None
+    thresholds: list[UsedThreshold] = field(default_factory=list)
     lift: list[Band] = field(default_factory=list)
     fairness: list[Disparity] = field(default_factory=list)
     curves: list[Curves] = field(default_factory=list)

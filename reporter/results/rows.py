@@ -161,6 +161,22 @@ class Change(TypedDict):
     broken: list[int]
 
 
+class UsedThreshold(TypedDict):
+    """The threshold that gave a run its labels. It is the shortest number that does so, on the scale of the file."""
+
+    model: str
+    test_set: str | None
+    run: str | None
+    threshold: float
+    origin: str  # in words
+    default: bool  # the config sets none
+
+
+class Costs(TypedDict):
+    false_positive: float
+    false_negative: float
+
+
 class Band(TypedDict):
     """A tenth of the rows by score; band 1 is most likely positive. Counts are sums of weights."""
 

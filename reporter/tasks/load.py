@@ -17,6 +17,7 @@ from reporter.data.sample import evidence_of, samples_of
 from reporter.data.shelf import Shelf, fill_shelf
 from reporter.data.study import Model, NamedSet, Study
 from reporter.tasks.classification.reading import BINARY
+from reporter.tasks.classification.thresholds import carried_over
 from reporter.tasks.inference import Inferred, infer
 from reporter.tasks.registry import TASKS
 
@@ -33,7 +34,7 @@ def load_study(project: Project, engine: Engine) -> Study:
         Model(name, first.input.settings.notes, metadata_of(name, first.input))
         for name, first in arranged.models.items()
     ]
-    return Study(
+    study = Study(
         task=inferred.task,
         models=models,
         baseline=project.config.baseline or names[0],
@@ -45,6 +46,7 @@ def load_study(project: Project, engine: Engine) -> Study:
         columns=describe.common_columns(shelf.tables),
         sliceable=describe.sliceable(shelf.tables),
     )
+    return carried_over(study, project)
 
 
 def _recognised(project: Project, header: Header) -> Inferred | None:

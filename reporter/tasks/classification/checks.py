@@ -33,7 +33,7 @@ def no_skill(results: Results) -> Iterator[Finding]:
         auc, auc_low, auc_high = estimate(results, model, "roc_auc")
         accuracy = estimate(results, model, "accuracy")[0]
         if auc_high < 0.5:
-            detail = f"Its ROC AUC is {auc:.3f}. The score may be that of the other class."
+            detail = f"Its ROC AUC is {auc:.3f}. The score may be that of the other class, or need “scale: reversed”."
             yield finding("inverted_scores", model, f"{model} ranks worse than guessing", detail)
         elif accuracy <= share + 1e-12 < 1 and not _is_informed(results, model):
             detail = f"Its accuracy is {accuracy:.3f}, and that answer scores {share:.3f}."

@@ -20,6 +20,7 @@ from reporter.data.values.cells import CellError
 
 ROUNDING = 1e-3  # by which a probability may pass 0 or 1, as sums of half-precision floats do
 HUGE = 1e30  # stands for an infinite logit
+PROBABLE = ("probability", "logit")  # the scales that give probabilities
 
 
 def codes(source: Source, known: Mapping[str, int | None], expected: str, column: Any) -> Any:
@@ -44,7 +45,8 @@ def scores(source: Source, model: Model, entry: int | None, column: Any) -> Any:
     if model.scale == "probability":
         problem = (
             "a probability lies between 0 and 1. Divide percentages by 100. For logits or log-probabilities set the "
-            "model's `scale: logit`, and for other scores `scale: rank`. If these are amounts, set `task: regression`."
+            "model's `scale: logit`, and for other scores `scale: rank`, or `scale: reversed` if lower means positive. "
+            "If these are amounts, set `task: regression`."
         )
         converters.refuse_outside(array, -ROUNDING, 1 + ROUNDING, problem)
     return pa.array(array.clip(low, high), from_pandas=True)
@@ -88,6 +90,8 @@ def predict_binary(problem: Problem, scale: str, arrays: Arrays, actual: Array) 
 
 
 def scaled(predicted: Array | None, columns: list[Array], scale: str) -> Prediction:
+    if scale == "reversed":
+        return Prediction(predicted, [-column for column in columns], [], negated=True)
     if scale == "logit":
         return Prediction(predicted, columns, list(map(logistic, columns)))
     return Prediction(predicted, columns, columns if scale == "probability" else [])
@@ -101,10 +105,12 @@ def predict_multiclass(problem: Problem, scale: str, arrays: Arrays, actual: Arr
     absent = np.full(len(actual), 0.0 if scale == "probability" else -HUGE)
     if len(problem.classes) == 2 and len(by_class) == 1:
         absent = 1 - next(iter(by_class.values())) if scale == "probability" else np.zeros(len(actual))
+    if scale == "reversed":
+        by_class = {label: -column for label, column in by_class.items()}
     columns = [by_class.get(label, absent) for label in problem.classes]
     labels = most_probable(columns)[0] if given is None else given
     columns = _softmax(columns) if scale == "logit" else columns
-    return Prediction(labels, columns, [] if scale == "rank" else columns, _chosen(columns, actual))
+    return Prediction(labels, columns, columns if scale in PROBABLE else [], _chosen(columns, actual))
 
 
 def _chosen(columns: list[Array], labels: Array) -> Array:

@@ -61,5 +61,6 @@ def example_texts(rows: Rows, row: int) -> tuple[str, str]:
 
     predicted = labels(rows.output.predicted)
     if rows.problem.positive is not None and rows.output.scores:
-        predicted += f" ({plain(float(rows.output.scores[0][row]), 3)})"
+        score = float(rows.output.scores[0][row])
+        predicted += f" ({plain(0 - score if rows.output.negated else score, 3)})"
     return labels(rows.actual), predicted.strip()

@@ -139,7 +139,7 @@ def _run(classes: Sequence[str], member: Member) -> RunCoding:
     convert = partial(coding.scores, table.source, settings, None)
     fields = _flags("predicted", table, predicted, classes)
     fields += [Field("score", (name,), convert, label) for label, name in zip(classes, scores, strict=False)]
-    gives = {"predicted": predicted, "scores": scores, "probabilities": scores and settings.scale != "rank"}
+    gives = {"predicted": predicted, "scores": scores, "probabilities": scores and settings.scale in coding.PROBABLE}
     sources = {"labels": [] if settings.threshold else predicted, SCORE_WORDS[settings.scale]: scores}
     reading = "; ".join(f"{kind} from {quoted(names, 3)}" for kind, names in sources.items() if names)
     outputs = frozenset(kind for kind, given in gives.items() if given)
@@ -159,7 +159,7 @@ def _finish(sample: Sample, members: Sequence[Member]) -> Sample:
             )
             pattern = member.outputs.predicted[0].replace(sample.problem.classes[0], "{class}")
             raise ask(member.table.name, problem, name_columns("If these are predictions", (), predicted=pattern))
-    return with_thresholds(sample, members)
+    return with_thresholds(sample)
 
 
 MULTILABEL = Reading(_claim, _code)

@@ -22,7 +22,12 @@ from reporter.tasks.classification.binding import Bound, bind_binary, bind_multi
 from reporter.tasks.classification.thresholds import with_thresholds
 from reporter.tasks.seen import Labels
 
-SCORE_WORDS = {"probability": "probabilities", "logit": "logits", "rank": "rank scores"}
+SCORE_WORDS = {
+    "probability": "probabilities",
+    "logit": "logits",
+    "rank": "rank scores",
+    "reversed": "reversed rank scores",
+}
 
 
 def _code_binary(evidence: Evidence) -> Coding:
@@ -161,7 +166,7 @@ class _Coder:
         gives = {
             "predicted": bound.predicted or problem.positive is None,
             "scores": scores,
-            "probabilities": scores and settings.scale != "rank",
+            "probabilities": scores and settings.scale in coding.PROBABLE,
         }
         predict = coding.predict_multiclass if problem.positive is None else coding.predict_binary
         return RunCoding(
@@ -205,7 +210,7 @@ class _Coder:
         for index, member in enumerate(members):
             doubts.refuse_wrong_score(sample, index, member, self.bound[id(member)])
         if self.problem.positive is not None:
-            sample = with_thresholds(sample, members)
+            sample = with_thresholds(sample)
         for index, member in enumerate(members):
             if self.bound[id(member)].predicted:
                 refusals.refuse_copy_of_truth(sample, index, member, first)

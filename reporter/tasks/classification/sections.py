@@ -24,6 +24,7 @@ def _classes(report: Report) -> str:
 SINGLE_LABEL = Presentation(
     sections=[
         Section("What changed", class_sections.changes, per_set=True),
+        Section("Thresholds in use", validation_sections.decisions),
         Section("Confusion matrices", confusion_sections.confusion, per_set=True, findings=("stray_labels",)),
         Section("Classes", class_sections.classes, per_set=True, findings=("missed_class", "accuracy_flatters")),
         Section("Ranking and calibration", ranking_sections.ranking, per_set=True, findings=("inverted_scores",)),

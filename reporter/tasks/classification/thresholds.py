@@ -1,74 +1,171 @@
-"""Turning scores into labels."""
+"""Turning scores into labels: by a stated threshold, or by one that is found on a test set."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from reporter.config.keys import Model
+from reporter.config.keys import Threshold
+from reporter.config.project import Project
 from reporter.core.arrays import Array
 from reporter.core.dataset import Dataset, Prediction, Problem
-from reporter.core.parts import Parts
 from reporter.core.quantiles import Run as Sorted
 from reporter.core.quantiles import quantiles
-from reporter.core.text import percent, plain
-from reporter.data.study import Run, Sample
-from reporter.data.tables import Member
+from reporter.core.text import did_you_mean, plain, quote
+from reporter.data.study import NamedSet, Run, Sample, Study
 from reporter.errors import InputError
+from reporter.results.results import ALL
+from reporter.tasks.classification.cuts import Cuts, flagging, oriented
 
 USUAL = {"probability": 0.5, "logit": 0.0}
+FLATTERED = (
+    "A threshold was picked as the best on the rows that judge it, which flatters the model. "
+    "Find it on another test set with “fit_on”."
+)
+RunKey = tuple[str, str | None]  # the model and the run
 
 
-def with_thresholds(sample: Sample, members: Sequence[Member]) -> Sample:
-    """A file's own labels stand, unless the model has a `threshold`."""
-    settings = [member.input.settings for member in members]
-    thresholds = [_threshold(sample, index, model) for index, model in enumerate(settings)]
-    runs = [_noted(*own) for own in zip(sample.runs, thresholds, settings, strict=True)]
-    return replace(sample, runs=runs, parts=sample.parts.map(_apply, thresholds, sample.problem))
+def with_thresholds(sample: Sample) -> Sample:
+    """A file's own labels stand, unless the model has a `threshold`. Those with `fit_on` wait for `carried_over`."""
+    thresholds = {}
+    for at, run in enumerate(sample.runs):
+        if run.rule and not run.rule.fit_on:
+            thresholds[at] = _find(sample, at, run.rule)
+        elif not run.rule and "predicted" not in run.outputs and run.scale in USUAL:
+            thresholds[at] = USUAL[run.scale]
+    return _applied(sample, thresholds)
 
 
-def _threshold(sample: Sample, index: int, model: Model) -> float | None:
-    """The score from which a row is positive."""
-    if model.threshold is None:
-        return None if "predicted" in sample.runs[index].outputs else USUAL.get(model.scale)
-    if (budget := model.threshold.top or model.threshold.fpr) is None:
-        return model.threshold.value
-    return _within_budget(sample.parts, index, budget, sample.problem.positive if model.threshold.fpr else None)
+def _find(sample: Sample, at: int, rule: Threshold) -> float:
+    """As a config takes it."""
+    if rule.value is not None:
+        return rule.value
+    run, problem = sample.runs[at], sample.problem
+    cuts = Cuts.of(sample.parts, at, problem.positive, run.scale)
+    positives, negatives = cuts.totals
+    if not rule.top and not (negatives and (positives or rule.fpr)):
+        lacking = "positive" if negatives else "negative"
+        raise InputError(
+            f"{quote(run.model)}: its `threshold` needs {lacking} rows, and there are none. Give a number."
+        )
+    if rule.top:
+        cut = np.nextafter(cuts.quantiles(np.array([1 - rule.top]))[0], np.inf)
+    elif rule.fpr:
+        of_negatives = sample.parts.map(_negative_scores, at, problem.positive)
+        cut = np.nextafter(quantiles(of_negatives, np.array([[1 - rule.fpr]]))[0, 0], np.inf)
+    elif rule.best == "f1":
+        cut = cuts.best(lambda hits, alarms: -cuts.f1(hits, alarms))
+    elif problem.costs:
+        cut = cuts.best(cuts.cost(problem.costs))
+    else:
+        raise InputError(f"{quote(run.model)}: `best: cost` needs `costs: {{false_positive: 1, false_negative: 5}}`.")
+    return cuts.stated(np.array([cut]))[0]
 
 
-def _within_budget(parts: Parts[Dataset], index: int, budget: float, without: int | None) -> float:
-    highest_unflagged = float(quantiles(parts.map(_sorted, index, without), np.array([[1 - budget]]))[0, 0])
-    if np.isnan(highest_unflagged):
-        raise InputError("`threshold: {fpr: }` needs negative rows, and there are none. Give a number.")
-    above = parts.total(_next_score, index, highest_unflagged)
-    return min(above, default=float(np.nextafter(highest_unflagged, np.inf)))
+def _negative_scores(data: Dataset, at: int, positive: int) -> list[Sorted]:
+    return [Sorted.of(data.runs[at].scores[0], data.weight, np.flatnonzero(data.actual != positive))]
 
 
-def _sorted(data: Dataset, index: int, without: int | None) -> list[Sorted]:
-    rows = slice(None) if without is None else np.flatnonzero(data.actual != without)
-    return [Sorted.of(data.runs[index].scores[0], data.weight, rows)]
+def _applied(sample: Sample, thresholds: Mapping[int, float]) -> Sample:
+    """`thresholds` are by the run's index."""
+    if not thresholds:
+        return sample
+    runs = [_noted(run, thresholds[at]) if at in thresholds else run for at, run in enumerate(sample.runs)]
+    cuts = {at: oriented(threshold, runs[at].scale) for at, threshold in thresholds.items()}
+    return replace(sample, runs=runs, parts=sample.parts.map(_labelled, cuts, sample.problem))
 
 
-def _next_score(data: Dataset, index: int, floor: float) -> list[float]:
-    scores = data.runs[index].scores[0]
-    above = scores[scores > floor]
-    return [float(above.min())] if len(above) else []
+def _noted(run: Run, threshold: float) -> Run:
+    origin = f", {_origin(run.rule)}" if run.rule and run.rule.value is None else ""
+    reading = f"{run.reading.removesuffix('.')}; positive {flagging(threshold, run.scale)}{origin}."
+    return replace(
+        run, threshold=threshold, origin=_origin(run.rule), outputs=run.outputs | {"predicted"}, reading=reading
+    )
 
 
-def _noted(run: Run, threshold: float | None, model: Model) -> Run:
-    if threshold is None:
-        return run
-    budget = ""
-    if model.threshold and (share := model.threshold.top or model.threshold.fpr):
-        budget = f", which flags at most {percent(share)} of the {'rows' if model.threshold.top else 'negatives'} here"
-    reading = f"{run.reading.removesuffix('.')}; positive from {plain(threshold)}{budget}."
-    return replace(run, threshold=threshold, outputs=run.outputs | {"predicted"}, reading=reading)
+def _origin(rule: Threshold | None) -> str:
+    if rule is None or rule.value is not None:
+        return "stated in the config" if rule else "the default"
+    where = f"on {quote(rule.fit_on)}" if rule.fit_on else "here"
+    if budget := rule.top or rule.fpr:
+        among = "rows" if rule.top else "negatives"
+        return f"the cut that flags at most {plain(100 * budget, 12)}% of the {among} {where}"
+    return f"the cut that gives the {'lowest cost' if rule.best == 'cost' else 'highest F1'} {where}"
 
 
-def _apply(data: Dataset, thresholds: Sequence[float | None], problem: Problem) -> Dataset:
-    def decide(run: Prediction, threshold: float) -> Array:
-        flags = np.stack([column >= threshold for column in run.scores])
+def _labelled(data: Dataset, cuts: Mapping[int, float], problem: Problem) -> Dataset:
+    def decide(run: Prediction, cut: float) -> Array:
+        flags = np.stack([column >= cut for column in run.scores])
         return flags if problem.multilabel else (flags[0] == problem.positive).astype(np.int32)
 
-    runs = zip(data.runs, thresholds, strict=True)
-    return replace(data, runs=[run if t is None else replace(run, predicted=decide(run, t)) for run, t in runs])
+    runs = [replace(run, predicted=decide(run, cuts[at])) if at in cuts else run for at, run in enumerate(data.runs)]
+    return replace(data, runs=runs)
+
+
+def carried_over(study: Study, project: Project) -> Study:
+    """The study with each `fit_on` threshold found on that test set, and used on all."""
+    by_name = {own.name: own for own in study.test_sets if own.name}
+    rules = {index: model.threshold for index, model in enumerate(project.config.models) if model.threshold}
+    for index, rule in rules.items():
+        if rule.fit_on and rule.fit_on not in by_name:
+            advice = did_you_mean(rule.fit_on, by_name) if by_name else "The study has no named sets."
+            place = ("models", index, "threshold", "fit_on")
+            raise project.error(place, f"there is no test set {quote(rule.fit_on)}. {advice}")
+    deciding = [
+        name
+        for name, own in by_name.items()
+        if name == study.decide_on or (study.decide_on == ALL and not own.training)
+    ]
+    if any(rule.best and rule.fit_on in (None, *deciding) for rule in rules.values()):
+        study = replace(study, caveats=[*study.caveats, FLATTERED])
+    if not any(rule.fit_on for rule in rules.values()):
+        return study
+    carrier = _Carrier(by_name)
+    return replace(study, test_sets=[replace(own, samples=partial(carrier.samples, own)) for own in study.test_sets])
+
+
+@dataclass(frozen=True)
+class _Carrier:
+    """Remembers the thresholds that each test set gave. A set that is needed before its turn is read twice."""
+
+    test_sets: Mapping[str, NamedSet]
+    _fitted: dict[str | None, dict[RunKey, float]] = field(default_factory=dict)
+
+    def samples(self, test_set: NamedSet) -> Iterator[Sample]:
+        fitted = dict(self._fitted.get(test_set.name, {}))
+        for sample in test_set.samples():
+            fitted |= _fit(sample, test_set.name, known=fitted)
+            thresholds = {
+                at: _of_run(run, fitted if source == test_set.name else self._fitted_on(source))
+                for at, run in enumerate(sample.runs)
+                if run.rule and (source := run.rule.fit_on)
+            }
+            sample = _applied(sample, thresholds)
+            yield sample
+        self._fitted[test_set.name] = fitted
+
+    def _fitted_on(self, name: str) -> dict[RunKey, float]:
+        if name not in self._fitted:
+            each = (_fit(sample, name, known={}) for sample in self.test_sets[name].samples())
+            self._fitted[name] = {key: threshold for fitted in each for key, threshold in fitted.items()}
+        return self._fitted[name]
+
+
+def _fit(sample: Sample, test_set: str | None, known: Mapping[RunKey, float]) -> dict[RunKey, float]:
+    """The thresholds that are to be found on this test set."""
+    return {
+        (run.model, run.name): _find(sample, at, run.rule)
+        for at, run in enumerate(sample.runs)
+        if run.rule and run.rule.fit_on == test_set and (run.model, run.name) not in known
+    }
+
+
+def _of_run(run: Run, fitted: Mapping[RunKey, float]) -> float:
+    if (run.model, run.name) not in fitted:
+        own = quote(run.model) if run.name is None else f"run {quote(run.name)} of {quote(run.model)}"
+        raise InputError(
+            f"{own} has no predictions on {quote(run.rule and run.rule.fit_on)} to find its `threshold` on. "
+            "Add them, or give a number."
+        )
+    return fitted[run.model, run.name]

@@ -1,18 +1,56 @@
-"""What a model review asks of a binary model's scores: Gini, KS, their stability, and the lift table."""
+"""What a model review asks of a classifier: its threshold, Gini, KS, their stability, and the lift table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reporter.core.text import Digits, shorten
+from reporter.core.text import Digits, listing, plain, shorten
 from reporter.report import Block, Cell, Paragraph, Report, Table
+from reporter.results.results import ALL
+from reporter.results.rows import UsedThreshold
 from reporter.tasks.classification.confusion_sections import amount
-from reporter.tasks.classification.cuts import written
+from reporter.tasks.classification.cuts import flagging, written
 from reporter.tasks.classification.stability import LARGE, MODERATE, by_chance
 
 FIGURES = ("gini", "ks", "selection_rate", "psi")
+MAX_MODELS = 10
 MAX_SETS = 12
 MAX_ROWS = 36
 PSI_DIGITS = Digits(-3)
+
+
+def decisions(report: Report) -> Iterator[Block]:
+    """Where the config sets a threshold or costs."""
+    results, models = report.results, report.leading(MAX_MODELS)
+    if costs := results.costs:
+        yield Paragraph(
+            f"A false positive costs {plain(costs['false_positive'], 12)} and a false negative "
+            f"{plain(costs['false_negative'], 12)}.",
+            lead=True,
+        )
+    used = results.thresholds if results.decide_on == ALL else report.deciding(results.thresholds)
+    if all(row["default"] for row in used):
+        return
+    rows = []
+    for model in models:
+        own = [row for row in used if row["model"] == model]
+        texts = _threshold_texts(own, results.scale_of(model)) if own else ("", "The file's own labels stand.")
+        rows.append([report.name(model, length=60), *map(Cell, texts)])
+    note = "Pasted into the config as the model's “threshold”, a number flags the same rows." + report.left_out(models)
+    yield Table([Cell("Model"), Cell("Flags scores"), Cell("Where it came from")], rows, note)
+
+
+def _threshold_texts(used: Sequence[UsedThreshold], scale: str | None) -> tuple[str, str]:
+    """Where runs or test sets have thresholds of their own, each is named."""
+    runs, thresholds = ({row[key] for row in used} for key in ("run", "threshold"))
+    by_set = len({(row["run"], row["threshold"]) for row in used}) > len(runs)
+
+    def text(row: UsedThreshold) -> str:
+        run = f" in run {shorten(row['run'] or '', 20)}" if len(runs) > 1 and len(thresholds) > 1 else ""
+        where = f" on {shorten(row['test_set'] or '', 30)}" if by_set else ""
+        return flagging(row["threshold"], scale) + run + where
+
+    origin = used[0]["origin"]
+    return listing(dict.fromkeys(map(text, used)), 5), f"{origin[0].upper()}{origin[1:]}."
 
 
 def validation(report: Report) -> Iterator[Block]:
