@@ -23,13 +23,25 @@ def _classes(report: Report) -> str:
 
 SINGLE_LABEL = Presentation(
     sections=[
-        Section("What changed", class_sections.changes, per_set=True),
+        Section("What changed", class_sections.changes, per_set=True, one_run=True),
         Section("Thresholds in use", validation_sections.decisions),
         Section("Confusion matrices", confusion_sections.confusion, per_set=True, findings=("stray_labels",)),
         Section("Classes", class_sections.classes, per_set=True, findings=("missed_class", "accuracy_flatters")),
-        Section("Ranking and calibration", ranking_sections.ranking, per_set=True, findings=("inverted_scores",)),
+        Section(
+            "Ranking and calibration",
+            ranking_sections.ranking,
+            per_set=True,
+            one_run=True,
+            findings=("inverted_scores",),
+        ),
         Section("Gini, KS and stability", validation_sections.validation, findings=("score_shift",)),
-        Section("Scores and thresholds", threshold_sections.thresholds, per_set=True, findings=("costly_threshold",)),
+        Section(
+            "Scores and thresholds",
+            threshold_sections.thresholds,
+            per_set=True,
+            one_run=True,
+            findings=("costly_threshold",),
+        ),
     ],
     describe=_classes,
     terms="TP: in the class and predicted as it. FP: predicted as it but not in it. "
