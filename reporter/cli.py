@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reporter.core import forks
 from reporter.errors import InputError, ReporterError, describe
 from reporter.jobs import terminal
 from reporter.jobs.flags import add_flags, project_from_flags
@@ -67,6 +68,7 @@ def build(args: argparse.Namespace) -> int:
     """Build each config's report."""
     if len(args.configs) > 1 or args.configs[0].is_dir():
         return _build_many(args)
+    _prepare_drawing(args)
     from reporter.config.project import read_project
     from reporter.tasks.registry import vocabulary
 
@@ -75,6 +77,7 @@ def build(args: argparse.Namespace) -> int:
 
 def compare(args: argparse.Namespace) -> int:
     """Build a report from prediction files, with no config."""
+    _prepare_drawing(args)
     return _build_one(lambda: project_from_flags(args), None, args)
 
 
@@ -136,6 +139,12 @@ def schema(args: argparse.Namespace) -> int:
     return 0 if say(json.dumps(keys, indent=2)) else ReporterError.exit_code
 
 
+def _prepare_drawing(args: argparse.Namespace) -> None:
+    """matplotlib takes as long to import as a small report takes to evaluate, so both happen at once."""
+    if any(name in (args.format or "html").lower() for name in ("html", "pdf")):
+        forks.prepare("reporter.report.drawing")
+
+
 def _build_one(read: Callable[[], "Project"], config: Path | None, args: argparse.Namespace) -> int:
     from reporter.jobs.failure import failure_shown
     from reporter.jobs.index import refresh_indexes
@@ -192,6 +201,7 @@ def _prepare_process() -> None:
 def run() -> None:
     """The `reporter` command."""
     _prepare_process()
+    forks.allow_forks()
     warnings.showwarning = lambda message, *_, **__: complain(str(message), "warning")
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]

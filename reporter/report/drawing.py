@@ -20,6 +20,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from reporter.core.forks import in_forks
 from reporter.report.cells import Style
 from reporter.report.charts import BOTTOM, LEFT, RIGHT, TOP, Axis, Chart, Density, Line
 
@@ -78,7 +79,12 @@ def blank_axes(width: float, height: float) -> Axes:
 
 
 def as_svg(charts: Sequence[Chart]) -> list[str]:
-    """For the page, whose reader's fonts set the text. Axes are slow to make, so they are reused."""
+    """For the page, whose reader's fonts set the text."""
+    return in_forks(_as_svg, charts)
+
+
+def _as_svg(charts: Sequence[Chart]) -> list[str]:
+    """Axes are slow to make, so they are reused."""
     reusable: dict[object, Axes] = {}
     pictures = []
     with own_settings():

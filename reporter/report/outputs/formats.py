@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
 
 from reporter.core.text import did_you_mean, quote, quoted
 from reporter.errors import InputError
@@ -40,12 +38,6 @@ class Rendered:
     warnings: list[str]  # about characters that no font has
 
 
-def preload(formats: Sequence[str]) -> None:
-    """Start to import what draws the charts, so that it is ready when the files have been read."""
-    if {"html", "pdf", "figures"} & set(formats):
-        Thread(target=import_module, args=["reporter.report.drawing"], name="preload").start()
-
-
 def render(
     results: Results,
     presentation: Presentation,
@@ -70,7 +62,10 @@ def render(
     }
     files: dict[str, bytes] = {}
     missing: list[str] = []
-    for name in formats:
+    paged = [name for name in ("html", "pdf") if name in formats]
+    if paged:
+        _ = page().drawing
+    for name in sorted(formats, key=paged.__contains__):  # the others are written while the charts are drawn
         if name == "pdf":
             files[FILES[name]], lacking = pdf.render_pdf(page().for_paper(), results.look.get("pdf_variant"))
         elif name == "figures":
@@ -81,7 +76,8 @@ def render(
         else:
             files[FILES[name]], lacking = writers[name]().encode(errors="replace"), []
         missing += lacking
-    return Rendered(files, [_font_warning(missing)] if missing else [])
+    in_order = {file: files[file] for name in formats for file in files if file.split("/")[0] == FILES[name]}
+    return Rendered(in_order, [_font_warning(missing)] if missing else [])
 
 
 def _font_warning(missing: Sequence[str]) -> str:

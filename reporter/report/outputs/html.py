@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from importlib.resources import files
@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, StrictUndefined, TemplateError
 from markupsafe import Markup
 
+from reporter.core.forks import call_prepared
 from reporter.core.text import printable
 from reporter.errors import InputError
 from reporter.report import Document
@@ -26,6 +27,7 @@ from reporter.report.outputs.rows import Rows, breakable
 # In a checkout the templates are beside the package, and once installed inside it.
 _inside = Path(str(files("reporter"))) / "templates"
 TEMPLATES = _inside if _inside.is_dir() else _inside.parents[1] / "templates"
+DRAWING = "reporter.report.drawing"  # slow to import
 SCRIPTS = ("sort.js", "charts.js")
 GENERATOR = '<meta name="generator" content="reporter">'  # by which a later build knows that it may replace the file
 
@@ -118,16 +120,20 @@ class Page:
         return Markup(data_uri("image/svg+xml", (_flattened(svg) if paper else svg).encode(errors="replace")))
 
     @cached_property
-    def _pictures(self) -> dict[tuple[int, bool], str]:
+    def _charts(self) -> dict[tuple[int, bool], Chart]:
         """By a chart's identity and whether it is wide. A wide chart also gets a narrow picture for phones."""
         charts = [chart for block in self.document.blocks if isinstance(block, Figure) for chart in block.charts]
-        if not charts:
-            return {}
-        from reporter.report.drawing import as_svg
+        narrow = {(id(chart), False): replace(chart, wide=False) for chart in charts if chart.wide and not chart.draw}
+        return {(id(chart), chart.wide): chart for chart in charts} | narrow
 
-        wanted = {(id(chart), chart.wide): chart for chart in charts}
-        wanted |= {(id(chart), False): replace(chart, wide=False) for chart in charts if chart.wide and not chart.draw}
-        return dict(zip(wanted, as_svg(list(wanted.values())), strict=True))
+    @cached_property
+    def drawing(self) -> Callable[[], list[str]]:
+        """Reading this sets the charts going, on another core if there is one. Calling it waits for them."""
+        return call_prepared(DRAWING, "as_svg", list(self._charts.values())) if self._charts else list
+
+    @cached_property
+    def _pictures(self) -> dict[tuple[int, bool], str]:
+        return dict(zip(self._charts, self.drawing(), strict=True))
 
 
 def _flattened(svg: str) -> str:
