@@ -3,6 +3,8 @@
 Needs: pip install scikit-learn statsmodels plotnine
 """
 
+import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from statsmodels.datasets import randhie
@@ -85,7 +88,30 @@ def digits():
         write(pd.DataFrame(shares, test, flags.columns).add_prefix("proba_"), f"traits/{name}.csv", 4)
 
 
+def sweep():
+    """A folder for each network, with the predictions of its three seeds on every split, and its settings."""
+    images, digit = load_digits(return_X_y=True, as_frame=True)
+    train, rest = train_test_split(images.index, train_size=400, random_state=0, stratify=digit)
+    validation, test = train_test_split(rest, train_size=400, random_state=0, stratify=digit[rest])
+    splits = {"train": train, "validation": validation, "test": test}
+    for width, rate in product((8, 32, 128), (0.001, 0.01)):
+        tables = []
+        for seed in (1, 2, 3):
+            model = MLPClassifier((width,), learning_rate_init=rate, max_iter=300, random_state=seed)
+            model.fit(images.loc[train] / 16, digit[train])
+            for split, rows in splits.items():
+                table = pd.DataFrame({"y_true": digit[rows], "y_pred": model.predict(images.loc[rows] / 16)})
+                tables.append(table.sort_index().assign(seed=seed, split=split))
+        folder = DATA / "sweep" / f"w{width}-lr{rate}"
+        folder.mkdir(parents=True, exist_ok=True)
+        pd.concat(tables).rename_axis("id").reset_index().to_parquet(folder / "predictions.parquet", compression="zstd")
+        weights = sum(layer.size for layer in [*model.coefs_, *model.intercepts_])
+        settings = {"width": width, "learning_rate": rate, "max_epochs": 300, "weights": weights}
+        (folder / "params.json").write_text(json.dumps(settings) + "\n")
+
+
 if __name__ == "__main__":
     regression()
     binary()
     digits()
+    sweep()

@@ -36,6 +36,8 @@ def files(work, monkeypatch):
         work.write(f"sweep/{model}/params.json", f'{{"size": {len(model)}}}')
         for path in ("seed0/validation", "seed0/test", "seed1/validation", "seed1/test"):
             work.write(f"sweep/{model}/{path}.csv", frame.to_csv(index=False))
+        for name in ("credit", "churn"):
+            work.write(f"benchmark/{model}/{name}.csv", frame[:1000].to_csv(index=False))
     long = (frame.assign(arm=arm, seed=seed, epoch=10) for arm, frame in enumerate(frames) for seed in (0, 1))
     work.write("all.csv", pd.concat(long).to_csv(index=False))
     work.write("brand.css", "h1 { color: teal }")
@@ -76,4 +78,4 @@ def test_a_metric_and_a_section_are_one_declaration_each(work):
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_shipped_examples_pass_their_gates(work, path):
     results = reporter.build(path, work.folder, "html")
-    assert (results.task, results.passed) == (path.stem, True)
+    assert (results.task, results.passed) == ({"study": "multiclass"}.get(path.stem, path.stem), True)

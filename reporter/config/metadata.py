@@ -20,7 +20,7 @@ NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(?P<fraction>(\.0|\.\d*[1-9])?|(\.\d+)?
 def metadata_of(model: str, item: Input) -> dict[str, Any]:
     """With a file for each run or test set, a number is their mean, and other settings that differ are left out."""
     if not isinstance(item.settings.metadata, str):
-        return {key: _typed(value) for key, value in item.settings.metadata.items()}
+        return {key: _typed(value) for key, value in _flattened(item.settings.metadata, "")}
     prefix = f"{item.settings.name} " if item.settings.name else ""
     files = [m.location for m in item.metadata if "model" not in m.values or prefix + m.values["model"] == model]
     if not files:

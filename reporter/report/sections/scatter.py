@@ -9,7 +9,7 @@ from reporter.report.cells import OTHER
 from reporter.report.charts import Axis, Line, extent
 from reporter.report.report import Report
 
-LOG_RATIO = 30  # values that span this factor get a logarithmic axis
+LOG_RATIO = 10  # values that span this factor get a logarithmic axis
 AXIS_CHARACTERS = 39  # that fit along a chart
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from reporter.core.text import listing, natural, shorten
@@ -76,7 +77,7 @@ def _settings(report: Report) -> tuple[dict[str, Setting], dict[str, Setting]]:
     """Those that vary, and those that all models share. A single model's count as varying, to be listed in full."""
     everything: dict[str, dict[str, Any]] = {}
     for info in report.results.models:
-        for key, value in _flattened(info["metadata"]):
+        for key, value in info["metadata"].items():
             everything.setdefault(key, {})[info["name"]] = value
     shared: dict[str, Setting] = {
         key: values
@@ -84,14 +85,6 @@ def _settings(report: Report) -> tuple[dict[str, Setting], dict[str, Setting]]:
         if report.several and len(values) == len(report.results.models) and len(_distinct(values)) == 1
     }
     return {key: values for key, values in everything.items() if key not in shared}, shared
-
-
-def _flattened(metadata: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in metadata.items():
-        if isinstance(value, dict) and value:
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _text(value: Any) -> str:
@@ -152,7 +145,9 @@ def _chart(report: Report, key: str, values: Setting) -> Chart:
     points = model_points(report, places)
     best = next(model for model in report.results.ranking if model in values)
     alt = f"{report.title(report.primary)} against {shorten(key)}: the best model has {shorten(_text(values[best]))}"
-    return Chart(f"setting-{key}", alt, axis, metric_axis(report, points), points, wide=wide)
+    chart = Chart(f"setting-{key}", alt, axis, metric_axis(report, points), points, wide=wide)
+    # A chart that draws for itself is not narrowed on a phone, where names would be thinned out.
+    return replace(chart, draw=lambda axes: axes.xaxis.grid(False)) if wide else chart
 
 
 def _category_axis(label: str, names: Sequence[str], wide: bool) -> Axis:
