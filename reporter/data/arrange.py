@@ -223,9 +223,9 @@ def _deciding_by_name(project: Project, names: Sequence[str]) -> str:
     for candidates in ([name for name in names if fold(name) == "test"], held_out, unseen):
         if len(candidates) == 1:
             return candidates[0]
-    if len(held_out) == len(names):
+    if len(held_out) == len(names) and set(map(fold, names)) != {"true", "false"}:
         return "all"
-    choices = (held_out or unseen or names)[:3]
+    choices = sorted(held_out or unseen or names, key=lambda name: fold(name) != "true")[:3]
     answers = [Answer(f"For {quote(name)}", {"decide_on": name}) for name in choices]
     if len(held_out) > 1:
         answers.append(Answer("For the mean of several", {"test_sets": held_out}))
@@ -244,6 +244,6 @@ def _guessed_sets(tables: Sequence[Table], decide_on: str | None, number: int) -
             "To pool their rows, list it under “slices”."
         )
     for table in tables:
-        if table.layout.pooled and table.removed and not table.layout.where:
-            yield f"Rows that {quoted(table.layout.pooled)} marks as training data are left out."
+        if table.layout.pooled and table.removed:
+            yield f"Any rows that {quoted(table.layout.pooled)} marks as training data are left out."
             break

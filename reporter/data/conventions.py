@@ -29,10 +29,11 @@ FORMS = {
         ("y", "class"),
         (
             *("true", "gt", "real", "ytrue", "ytest", "groundtruth", "targets", "y_val", "y_valid", "y_real", "y_obs"),
-            *("true_*", "actual_*", "gold_*", "gt_*", "observed_*", "ground_truth_*", "real_value*", "real_label*"),
-            *("*_true", "*_actual", "*_gold", "*_gt", "*_truth", "label_id*", "target_label", "target_class"),
+            *("true_labels", "true_values", "actual_value", "actual_values", "actual_labels", "true_y", "actual_y"),
+            *("gold_labels", "gold_class", "gt_label", "gt_class", "ground_truth_label", "observed_value", "y_gold"),
+            *("real_value", "real_values", "real_label", "label_id", "label_ids", "target_label", "target_class"),
         ),
-        ("reference", "references", "measured", "expected", "expected_label", "outcome", "correct_label"),
+        ("references", "measured", "outcome", "expected_label", "correct_label"),
     ),
     "predicted": (
         (
@@ -44,16 +45,28 @@ FORMS = {
     "score": (
         (
             *("*_prob", "*_probs", "*_proba", "*_probas", "*_probability", "*_probabilities", "probas", "y_scores"),
-            *("pred_score", "predicted_score", "oof_score", "prob_pos*", "proba_pos*", "probability_pos*", "logits"),
+            *("pred_score", "predicted_score", "oof_score", "prob_pos*", "proba_pos*", "probability_pos*"),
         ),
     ),
 }
+# With one of these words, a name of those forms is something else, as pred_std and prediction_time are.
+OTHER_WORDS = frozenset(
+    [
+        *("std", "sd", "se", "var", "variance", "lower", "upper", "lo", "hi", "low", "high", "min", "max", "interval"),
+        *("time", "timestamp", "date", "at", "ms", "seconds", "latency", "count", "len", "length", "type", "source"),
+        *("neg", "negative", "not", "non", "no", "log", "is", "conf", "entropy", "uncertainty", "threshold", "text"),
+    ]
+)
+# A name with one of these is the actual value beside the predictions of the same thing: true_age beside pred_age.
+TRUE_WORDS = frozenset(["true", "actual", "gold", "gt", "truth", "real", "observed", "obs", "measured"])
 ROLE_NAMES = frozenset(name for names in NAMES.values() for name in names)
 DIMENSIONS = {
     "test_set": ("split", "subset", "test_set", "dataset"),
     "model": ("model", "method", "algorithm", "model_name", "classifier", "estimator", "learner"),
     "run": ("seed", "run"),
 }
+# Under these, the rows recur although they are no dimension.
+STAGES = ("epoch", "step", "checkpoint")
 TRAINING = re.compile(r"(.*[_ .-])?train(ing)?([_ .-].*|set|\d+)?")
 VALIDATION = re.compile(r"(.*[_ .-])?(val|valid|validation|dev)([_ .-].*|set|\d+)?")
 # As often a feature or a grade, so it yields to any other sign of what the model wrote.

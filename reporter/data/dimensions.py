@@ -14,9 +14,10 @@ from reporter.data import conventions
 from reporter.data.classes import Classes
 from reporter.data.layout import Layout
 from reporter.data.pieces import HASH, POSITION, Piece, labelled, merged_sample, sampled, value_hashes
-from reporter.data.questions import ask, name_columns
+from reporter.data.questions import Answer, ask, name_columns
 from reporter.data.sources import Source
 from reporter.data.values import arrow, cells
+from reporter.data.values.hashing import checksum
 
 LIMITS = {"model": MAX_MODELS, "run": MAX_RUNS, "test_set": MAX_TEST_SETS}
 START_ROWS, SURE_ROWS = 200, 30  # fewer rows than the second can be the same by chance
@@ -24,7 +25,7 @@ Values = tuple[str, ...]  # of a file's dimension columns
 
 
 def wanted_rows(piece: Piece, layout: Layout, source: Source) -> Array:
-    """Flags for the rows that `where` keeps. A slice pools its test sets, but never with training rows."""
+    """Flags for the rows that `where` keeps. Test sets may be pooled, but never with training rows."""
     keep = np.ones(len(piece), bool)
     for column in [*layout.where, *layout.pooled]:
         with source.blaming(piece[POSITION], column):
@@ -51,11 +52,28 @@ def find_dimensions(pieces: Parts[Piece], layout: Layout, source: Source) -> dic
         if len(proven) > 1:
             proven = [name for name in proven if _varies(name, pieces, source)] or proven[:1]
         if len(proven) > 1:
-            answers = (name_columns(f"If it is {quote(name)}", (), **{role: name}) for name in proven)
+            answers = [name_columns(f"If it is {quote(name)}", (), **{role: name}) for name in proven]
+            answers.append(_keep_one(proven[0], layout))
             raise ask(source.name, f"{quoted(proven)} could each name the {role.replace('_', ' ')}.", *answers)
         if proven:
             dimensions[role] = proven[0]
+    for name in layout.stages:
+        if _actual_values_recur(pieces, name, layout, source):
+            as_models = name_columns("To compare them", (), model=name)
+            problem = f"each value of {quote(name)} has the same actual values, so the rows would count several times."
+            raise ask(source.name, problem, _keep_one(name, layout), *([] if "model" in dimensions else [as_models]))
     return dimensions
+
+
+def _keep_one(column: str, layout: Layout) -> Answer:
+    values = layout.header.head[column]
+    value = next((value for value in values if fold(value) == "test"), values[-1])
+    return Answer(f"To keep one value of {quote(column)}", {"where": {**layout.where, column: value}})
+
+
+def pooled_columns(pieces: Parts[Piece], layout: Layout, dimensions: Mapping[str, str], source: Source) -> list[str]:
+    """Those that tell test sets apart, although the sets are pooled."""
+    return [name for name in layout.pooled if name not in dimensions.values() and _varies(name, pieces, source)]
 
 
 def _varies(column: str, pieces: Parts[Piece], source: Source) -> bool:
@@ -68,13 +86,23 @@ def _is_dimension(
     if role == "test_set":
         return True
     if conventions.key(column) == "seed":
-        return _varies(column, pieces, source)
+        return _varies(column, pieces, source) and not layout.header.is_unique(column)
     if layout.id:
         return ids_recur(pieces, column, others.get("test_set"), source)
+    return _actual_values_recur(pieces, column, layout, source)
+
+
+def _actual_values_recur(pieces: Parts[Piece], column: str, layout: Layout, source: Source) -> bool:
+    """Under each value of a column they start alike; or are the same in all, with too many kinds for chance."""
     if not layout.claim.actual:
         return False
-    starts = pieces.total(_starts_by_value, column, layout.claim.actual[0], source)
-    return starts_recur([tuple(start[:START_ROWS]) for start in starts.values() if len(start) > 2])
+    by_value = pieces.total(_actual_by_value, column, layout.claim.actual[0], source).values()
+    starts = [tuple(start[:START_ROWS]) for start, _, _ in by_value]
+    if starts_recur([start for start in starts if len(start) > 2]):
+        return True
+    kinds = min(len(own) for _, _, own in by_value)
+    alike = len(by_value) > 1 and len({total % 2**64 for _, total, _ in by_value}) == 1
+    return alike and (kinds >= SURE_ROWS or (kinds > 1 and len(set(starts)) == 1))
 
 
 def ids_recur(pieces: Parts[Piece], column: str, within: str | None, source: Source) -> bool:
@@ -94,11 +122,18 @@ def _values_by_id(piece: Piece, column: str, within: str | None, source: Source)
     return values
 
 
-def _starts_by_value(piece: Piece, column: str, actual: str, source: Source) -> dict[str, list[int]]:
+def _actual_by_value(
+    piece: Piece, column: str, actual: str, source: Source
+) -> dict[str, tuple[list[int], int, set[int]]]:
+    """The hashes of the first actual values, a checksum of all, and some distinct ones."""
     labels, index = labelled(piece[column], source.decimal)
-    rows = {label: np.flatnonzero(index == code)[:START_ROWS] for code, label in enumerate(labels[:MAX_MODELS])}
     with source.blaming(piece[POSITION], actual):
-        return {label: value_hashes(piece[actual].take(own), source.decimal).tolist() for label, own in rows.items()}
+        hashes = value_hashes(piece[actual], source.decimal)
+    by_value = {label: hashes[index == code] for code, label in enumerate(labels[:MAX_MODELS])}
+    return {
+        label: (own[:START_ROWS].tolist(), checksum(own), set(np.unique(own)[:SURE_ROWS].tolist()))
+        for label, own in by_value.items()
+    }
 
 
 def starts_recur(starts: Sequence[tuple[Any, ...]], unanimous_will_do: bool = True) -> bool:

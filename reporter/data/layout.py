@@ -60,7 +60,8 @@ class Layout:
     dimensions: Mapping[str, str]  # the columns of model, run and test set that the config names
     where: Mapping[str, Sequence[str]]  # column: the values to keep
     suspects: Mapping[str, Sequence[str]] = field(default_factory=dict)  # named like a dimension; the values decide
-    pooled: Sequence[str] = ()  # named like a test set, but listed as slices
+    pooled: Sequence[str] = ()  # named like a test set; where they name none, their training rows are left out
+    stages: Sequence[str] = ()  # named like an epoch, in a file without an id
     entities: Sequence[str] = ()  # these may be the cluster
     spare: Sequence[str] = ()  # without a role
     witnesses: Sequence[str] = ()  # these can show a wrong row order
@@ -75,7 +76,7 @@ class Layout:
     @property
     def needed(self) -> list[str]:
         suspects = (column for columns in self.suspects.values() for column in columns)
-        return list(dict.fromkeys([*self.used, *suspects, *self.pooled, *self.entities, *self.witnesses]))
+        return list(dict.fromkeys([*self.used, *suspects, *self.pooled, *self.stages, *self.entities, *self.witnesses]))
 
     @property
     def numeric(self) -> set[str]:
@@ -107,17 +108,29 @@ def _with_the_rest(layout: Layout, finder: Finder, suspects: Mapping[str, Sequen
     """What the columns without a role may be good for."""
     header, used = layout.header, set(replace(layout, where={}).used)
     spare = [name for name in header.names if name not in used and header.head[name]]
-    pooled = [name for name in suspects.get("test_set", []) if name in finder.sliced and name not in used]
+    pooled = _named_like_sets(finder, layout, spare)
+    pooled_only = {name for name in pooled if name in finder.sliced}
+    fixed = {name for name, values in layout.where.items() if len(values) == 1}
     guess_cluster = finder.columns.cluster is None and "cluster" not in layout.roles
     guess_order = finder.columns.id is None and not layout.id
     return replace(
         layout,
-        suspects={role: [name for name in names if name not in {*used, *pooled}] for role, names in suspects.items()},
+        suspects={role: [n for n in names if n not in used | pooled_only | fixed] for role, names in suspects.items()},
         pooled=pooled,
+        stages=[name for name in spare if _may_be_stage(finder, name) and name not in layout.where and guess_order],
         entities=list(filter(conventions.is_entity, spare))[:MAX_ENTITIES] if guess_cluster else [],
         spare=spare,
         witnesses=_witnesses(header, spare, layout.claim) if guess_order else [],
     )
+
+
+def _named_like_sets(finder: Finder, layout: Layout, spare: Sequence[str]) -> list[str]:
+    names = conventions.DIMENSIONS["test_set"] if finder.columns.test_set != "" else ()
+    return [name for name in spare if conventions.key(name) in names and name not in layout.where]
+
+
+def _may_be_stage(finder: Finder, name: str) -> bool:
+    return conventions.key(name) in conventions.STAGES and name not in finder.sliced
 
 
 def _stated(finder: Finder, roles: Collection[str]) -> dict[str, Sequence[str]]:

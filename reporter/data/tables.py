@@ -15,7 +15,15 @@ from reporter.core.arrays import Array
 from reporter.core.parts import Parts
 from reporter.core.text import fold, quote, quoted
 from reporter.data import conventions
-from reporter.data.dimensions import START_ROWS, Values, divide, find_dimensions, ids_recur, starts_recur
+from reporter.data.dimensions import (
+    START_ROWS,
+    Values,
+    divide,
+    find_dimensions,
+    ids_recur,
+    pooled_columns,
+    starts_recur,
+)
 from reporter.data.layout import Layout
 from reporter.data.pieces import HASH, POSITION, Piece, labelled, value_hashes, with_id
 from reporter.data.sources import Source
@@ -118,6 +126,7 @@ def _taken(piece: Piece, division: Mapping[Values, Array], values: Values) -> Pi
 
 def find_tables(source: Source, layout: Layout, pieces: Parts[Piece], has_truth: bool) -> tuple[list[Table], Contents]:
     dimensions = find_dimensions(pieces, layout, source)
+    layout = replace(layout, pooled=pooled_columns(pieces, layout, dimensions, source))
     if not has_truth and (repeats := _repeats(pieces, layout, dimensions, source)):
         layout = replace(layout, id=[repeats, *layout.id])
         pieces = pieces.map(with_id, layout.id, source)
@@ -158,8 +167,7 @@ def _nothing_kept(pieces: Parts[Piece], layout: Layout, source: Source) -> Input
             labels = pieces.total(lambda piece, name: labelled(piece[name], source.decimal)[0][:20], column)
             yield f"{quote(column)} holds {quoted(dict.fromkeys(labels))}"
 
-    cause = "no row matches `where`" if layout.where else "every row is marked as training data"
-    return InputError(f"{source.name}: {cause}; {' and '.join(held())}. Check the file and the config.")
+    return InputError(f"{source.name}: no row matches `where`; {' and '.join(held())}. Check the file and the config.")
 
 
 def _survey(piece: Piece, layout: Layout, source: Source) -> dict[str, set[str]]:

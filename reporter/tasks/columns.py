@@ -11,6 +11,7 @@ from reporter.data.header import Finder, merged
 from reporter.data.layout import Claim, Outputs, note_unknown
 from reporter.data.questions import Answer
 from reporter.errors import InputError
+from reporter.tasks import refusals
 from reporter.tasks.classification.families import Family, guess_families, stated_family
 
 OUTPUT_ROLES = ("predicted", "score", "probabilities")
@@ -46,6 +47,8 @@ def claim(finder: Finder, scored: bool = True, numeric: bool | None = None) -> C
         if not finder.beside_truth:
             raise finder.header.error(f"{quote(actual)} would be both the actual and the predicted values.")
         actual = None
+    if actual and not finder.header.head[actual] and any(finder.header.head.values()):
+        raise refusals.label_lists(f"{finder.header.file}, column {quote(actual)}", "")
     _ask_for_unknown(finder, actual, outputs)
     either = list(filter(None, [actual, *(own.predicted for own in outputs)]))
     return Claim(
@@ -113,28 +116,24 @@ def _actual(finder: Finder) -> str | None:
     if not finder.beside_truth:
         tiers += FORMS["actual"]
     for tier in tiers:
-        names = [name for name in finder.candidates(tier) if not _is_output(finder, name)]
-        if names:
+        if names := finder.candidates(tier):
             return finder.choose("actual", names)
     if not finder.holds_models and len(rest := _unindexed(finder.free)) == 1:
         return finder.choose("actual", rest)
     return None
 
 
-def _is_output(finder: Finder, name: str) -> bool:
-    """As prob_true is, although it ends like a name of the actual values."""
-    prefixes = (*conventions.PROBABILITY_PREFIXES, "p_", "pred_", "prediction_", "score_", "logit_")
-    return key(name).startswith(prefixes) or name in finder.candidates(FORMS["score"][0])
-
-
 def _actual_by_stem(finder: Finder, outputs: Sequence[Predictions]) -> str | None:
-    """price beside price_pred."""
+    """price or true_price, beside price_pred."""
     if finder.columns.actual is not None or finder.beside_truth:
         return None
     names = [key(name).split("_") for own in outputs for name in filter(None, [own.predicted, own.score])]
-    stems = {"_".join(words) for name in names if len(name) > 1 for words in (name[1:], name[:-1])}
-    columns = [name for name in finder.free if key(name) in stems and not conventions.is_usual(name)]
-    return finder.choose("actual", columns) if len(columns) == 1 else None
+    stems = {"_".join(words) for name in names for words in (name[1:], name[:-1]) if words}
+    return finder.choose("actual", [name for name in finder.free if _stem(name) in stems - conventions.ROLE_NAMES])
+
+
+def _stem(name: str) -> str:
+    return "_".join(word for word in key(name).split("_") if word not in conventions.TRUE_WORDS)
 
 
 def _unindexed(names: Sequence[str]) -> list[str]:
@@ -160,8 +159,9 @@ def _with_vector(finder: Finder, outputs: Predictions, stated: Predictions) -> P
     if outputs.predicted:
         is_vector = not head[outputs.predicted] and not stated.predicted and any(head.values())
         return replace(outputs, predicted=None, score=outputs.predicted) if is_vector else outputs
-    lists = [name for name in finder.free if not head[name]]
-    return replace(outputs, score=finder.choose("score", lists)) if len(lists) == 1 and any(head.values()) else outputs
+    rest = _unindexed(finder.free)
+    is_vector = len(rest) == 1 and not head[rest[0]] and any(head.values())
+    return replace(outputs, score=finder.choose("score", rest)) if is_vector else outputs
 
 
 def _with_scores(finder: Finder, outputs: Predictions, columns: Columns, labels: set[str]) -> Predictions:
@@ -184,10 +184,19 @@ def _by_form(finder: Finder, role: str, outputs: Predictions) -> str | None:
     """A name such as xgb_pred. Several are a question only if the model has no other column."""
     families = {name for family in outputs.families for name in family.columns.values()}
     for tier in FORMS[role]:
-        names = [n for n in finder.candidates(tier) if n not in families and not conventions.DERIVED.fullmatch(key(n))]
+        names = [name for name in finder.candidates(tier) if name not in families and _is_plain(finder, name)]
         if len(names) == 1 or (names and not outputs.columns):
             return finder.choose(role, names)
     return None
+
+
+def _is_plain(finder: Finder, name: str) -> bool:
+    """pred_time is something else, unless there is a true_time."""
+    words = key(name).split("_")
+    if conventions.OTHER_WORDS.isdisjoint(words):
+        return not conventions.DERIVED.fullmatch(key(name))
+    marked = {_stem(other) for other in finder.header.names if _stem(other) != key(other)}
+    return not marked.isdisjoint(["_".join(words[1:]), "_".join(words[:-1])])
 
 
 def _only_column(finder: Finder, outputs: Predictions, actual: str | None, labels: set[str]) -> Predictions:
@@ -223,6 +232,7 @@ def _offers(finder: Finder, known: str | None, lacks_outputs: bool) -> list[str]
     header = finder.header
     free = [name for name in _unindexed(finder.free) if header.head[name]]
     free = [name for name in free if header.holds_numbers(name) or not header.is_unique(name)] or free
+    free = [name for name in free if conventions.OTHER_WORDS.isdisjoint(key(name).split("_"))] or free
     if known and not header.holds_fractions(known):
         values = header.labels(known)
         return sorted(free, key=lambda name: len(values & header.labels(name)) / len(values | header.labels(name)))

@@ -9,7 +9,7 @@ from reporter.data import conventions
 from reporter.data.classes import in_order, is_number, known_pair
 from reporter.data.questions import Answer, ask
 from reporter.data.reading import Evidence
-from reporter.errors import InputError
+from reporter.tasks import refusals
 from reporter.tasks.classification.binding import named_classes
 from reporter.tasks.seen import Labels
 
@@ -70,8 +70,4 @@ def _refuse_lists(labels: Labels) -> None:
     joined = [label for label, own in pieces.items() if len(own) > 1 and all(piece in seen for piece in own)]
     if joined or (len(bracketed) > len(seen) / 2 and any(re.search("[, ]", label) for label in bracketed)):
         example = max(joined or bracketed, key=lambda label: (len(label), label))
-        raise InputError(
-            f"{labels.where}: it holds lists of labels, such as {quote(example)}. For a multilabel task, write a 0/1 "
-            "column for each class and set `task: multilabel` and `classes`. If each list is one class, set "
-            "`task: multiclass`."
-        )
+        raise refusals.label_lists(labels.where, example)

@@ -39,6 +39,14 @@ def no_predictions(member: Member, task: str) -> InputError:
     return ask(member.table.name, problem, *answers, Answer("For another task", {"task": "NAME"}))
 
 
+def label_lists(place: str, example: str) -> InputError:
+    fix = "For a multilabel task, write a 0/1 column for each class and set `task: multilabel` and `classes`."
+    if not example:
+        return InputError(f"{place}: it holds a list in each cell. {fix} For one label a row, write that label.")
+    as_text = "If each list is one class, set `task: multiclass`."
+    return InputError(f"{place}: it holds lists of labels, such as {quote(example)}. {fix} {as_text}")
+
+
 def refuse_copy_of_truth(sample: Sample, run: int, member: Member, truth: Table) -> None:
     """A guessed column of predictions that is named like the actual values and equals them."""
     name = member.outputs.predicted

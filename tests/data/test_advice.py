@@ -69,6 +69,10 @@ QUESTIONS = {
     "repeated cross-validation": {
         "a": twice(row_id=ROWS, y_true=TWO, y_pred=LABEL, repeat=np.repeat([0, 1], N), fold=ROWS % 3)
     },
+    "would count several times": {"a": twice(y_true=TWO, y_pred=LABEL, epoch=np.repeat([1, 2], N))},
+    "could each name the test set": {
+        "a": {"y_true": TWO, "y_pred": LABEL, "split": np.tile(["train", "test"], 30), "dataset": PETS[ROWS // 20]}
+    },
     "each repeat": {"a": {"user_id": ROWS // 2, "itemId": ROWS % 25, "y_true": TWO, "y_pred": LABEL}},
     "gives the verdict": {"a": {"split": np.repeat(["train", "a", "b"], 20), "y_true": TWO, "y_pred": LABEL}},
     "names no test set": {"a": {"split": ["", *["test"] * (N - 1)], "y_true": TWO, "y_pred": LABEL}},

@@ -335,6 +335,7 @@ def test_init_keeps_a_score_that_one_file_names_differently(work):
         "churn,churn_pred",
         "Actual Ef,Predicted Ef",
         "real,estimated",
+        "true_time,pred_time",
         "label_ids,predictions",
     ],
 )
@@ -346,6 +347,14 @@ def test_names_that_people_use(work, header):
 def test_names_of_a_lone_score(name):
     frame = pd.DataFrame({"target": WORDS[ACTUAL] if "yes" in name else ACTUAL, name: SCORE})
     assert reporter.evaluate(frame).value("model", "roc_auc") == 14 / 16
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["y_true,mu,pred_std", "y_true,output,prediction_time", "price,y_pred,actual_time", "kind,y_pred,is_true"],
+)
+def test_names_that_only_look_like_a_role_are_a_question(work, header):
+    assert "is known to hold" in work.refusal(a=f"{header}\n1,1,0\n0,1,1\n")
 
 
 def test_a_role_can_be_turned_off():
@@ -375,6 +384,8 @@ def test_lists_of_labels_are_no_classes_unless_the_config_says_so(labels):
     with pytest.raises(reporter.InputError, match="multilabel"):
         reporter.evaluate(frame)
     assert reporter.evaluate(frame, task="multiclass").rows == 3
+    with pytest.raises(reporter.InputError, match="multilabel"):
+        reporter.evaluate(frame.assign(y_true=[["a"], ["a", "b"], []]))
 
 
 @pytest.mark.parametrize("labels", [["(0, 5]", "(5, 10]", "(10, 20]"], ["[NEG]", "[POS]", "[NONE]"]])

@@ -222,6 +222,25 @@ def test_features_named_like_a_model_or_a_run_divide_nothing(work):
     assert errors(study(work, "models: [m.csv]")) == {(None, "m", None): 1}
 
 
+def test_training_rows_are_left_out_of_a_test_set_that_another_column_names(work):
+    write(work, {"m/x.csv": rows(np.where(SPLIT == "train", 1, 5), split=SPLIT), "m/train.csv": rows(2, split="train")})
+    assert errors(study(work, "models: ['m/{test_set}.csv']")) == {("x", "m", None): 5, ("train", "m", None): 2}
+
+
+def test_a_seed_for_each_row_is_no_run(work):
+    write(work, {"m.csv": rows(1, seed=np.arange(N))})
+    assert errors(study(work, "models: [m.csv]")) == {(None, "m", None): 1}
+
+
+def test_models_without_an_id_are_never_pooled(work):
+    rare = pd.DataFrame({"y_true": np.repeat([0, 1], [280, 20]), "y_pred": 0})
+    write(work, {"sorted.csv": pd.concat([rare.assign(model=name) for name in "xy"])})
+    assert [model.name for model in study(work, "models: [sorted.csv]").models] == ["x", "y"]
+    shuffled = pd.concat([rows(1, model=name) for name in "xy"]).drop(columns="id").sample(frac=1, random_state=0)
+    write(work, {"shuffled.csv": shuffled})
+    assert "another order" in work.refusal("models: [shuffled.csv]")
+
+
 def test_one_test_set_with_three_classes_makes_all_multiclass(work):
     work.write("m/x.csv", "y_true,y_score\n0,0.2\n1,0.9\n1,0.4\n0,0.1\n")
     work.write("m/y.csv", "y_true,y_pred\na,a\nb,b\nc,a\n")
@@ -269,7 +288,7 @@ def test_files_are_read_once_unless_they_pass_the_memory_kept(work, monkeypatch)
 
 
 def test_limits(work, monkeypatch):
-    write(work, {"m.csv": pd.DataFrame({"y_true": 0.5, "y_pred": 1, "seed": range(1001)})})
+    write(work, {"m.csv": pd.DataFrame({"y_true": 0.5, "y_pred": 1, "seed": np.arange(2002) // 2})})
     assert "the limit is 1,000 runs" in work.refusal("models: [m.csv]")
     monkeypatch.setattr(patterns, "MAX_FILES", 7)
     assert "the limit is 7 files" in work.refusal(grid(work))
