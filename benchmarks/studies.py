@@ -24,12 +24,17 @@ def rows_of(model, run, ids, actual, predicted, test_set="test"):
     return pd.DataFrame(columns)
 
 
-def runs_on_the_same_rows(random, gain, runs, sets=1, set_luck=0.0, rows=ROWS):
-    """Runs err alike for the most part. Each has a luck of its own, and each recipe suits some sets better."""
+def runs_on_the_same_rows(random, gain, runs, sets=1, set_luck=0.0, rows=ROWS, retrained=False):
+    """Runs err alike for the most part. Each has a luck of its own, and each recipe suits some sets better.
+
+    A run keeps its luck from one test set to the next, unless it is `retrained` for each.
+    """
     luck = [random.normal(0, RUN_LUCK, count) for count in runs]
     frames = []
     for test_set in range(sets):
         scale, shared = random.lognormal(0, 1), random.normal(size=rows)
+        if retrained:
+            luck = [random.normal(0, RUN_LUCK, count) for count in runs]
         actual = scale * random.normal(50, 10, rows)
         for model, size, own in zip("ab", (1, gain), luck, strict=True):
             fit = random.normal(0, set_luck)
@@ -74,8 +79,8 @@ DESIGNS = {
     "15 random splits of 20%": (random_splits, 15, 0.2),
     "15 random splits of 20%, share unknown": (random_splits, 15, 0.2, False),
     "5 × 5 folds, numbered through": (folds_numbered_through, 5, 5),
-    **{f"{n} test sets": (runs_on_the_same_rows, (1, 1), n, 0.1, 100) for n in (6, 15, 50)},
-    **{f"{n} test sets, 3 runs each": (runs_on_the_same_rows, (3, 3), n, 0.1, 100) for n in (6, 15)},
+    **{f"{n} test sets": (runs_on_the_same_rows, (1, 1), n, 0.1, 100, True) for n in (6, 15, 50)},
+    **{f"{n} test sets, the same 3 runs on each": (runs_on_the_same_rows, (3, 3), n, 0.1, 100) for n in (6, 15)},
 }
 
 

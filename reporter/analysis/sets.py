@@ -8,14 +8,13 @@ import numpy as np
 
 from reporter.analysis import leader
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.splits import combined_fingerprint
-from reporter.analysis.stack import Stack
+from reporter.analysis.stack import Stack, combined_fingerprint, newest_date, stacks_of
 from reporter.core import rank_tests
 from reporter.core.arrays import Array
 from reporter.core.intervals import critical
 from reporter.core.metric import Metric
 from reporter.core.paired import Test, holm, t_test
-from reporter.core.runs import RunNoise, interval_with_runs
+from reporter.core.runs import RunNoise, interval_with_runs, p_with_lasting_luck
 from reporter.core.table import Compared, Measured, Table, compared, measured
 from reporter.results.rows import ClassInfo, Rank, RankTest
 from reporter.tasks.exhibits import Exhibits
@@ -34,20 +33,16 @@ class Summary:
 
 def over_sets(each: Sequence[Evaluation], baseline: str, confidence: float) -> Summary:
     first, classes = each[0], _shared_classes(each)
-    labels, metrics, primary = [item["label"] for item in classes], first.choice.metrics, first.choice.primary
-    kept = ([table for table in own.tables if table.kind in ("overall", "declared")] for own in each)
-    stacks = [Stack(same, labels) for same in zip(*kept, strict=True)]
+    metrics, primary = first.choice.metrics, first.choice.primary
+    stacks = stacks_of(each, [item["label"] for item in classes], ("overall", "declared"))
     tables = [_table(stack, metrics, baseline, confidence) for stack in stacks]
-
     ranks = [row for metric in metrics.values() for row in _ranks(stacks[0], metric, baseline)]
     mean_rank = {row["model"]: row["mean_rank"] for row in ranks if row["metric"] == primary.id}
     ranking = sorted(leader.ranked(tables[0], primary, baseline), key=lambda model: mean_rank.get(model, 0))
-    values = {model: stacks[0].values(model, primary.id)[:, 0, 0] for model in ranking}
-    pairs = {pair: _wilcoxon(primary, values[pair[0]], values[pair[1]])[0] for pair in combinations(ranking, 2)}
+    pairs = {pair: float(_test(stacks[0], primary, *pair)[0][0, 0]) for pair in combinations(ranking, 2)}
     standing = leader.standing(
         ranking, tables[0], primary, baseline, 1 - confidence, lambda model: pairs[ranking[0], model]
     )
-    by_set = _ranks_by_set(primary, np.column_stack(list(values.values())))
     evaluation = replace(
         first,
         choice=replace(first.choice, metrics={name: own for e in each for name, own in e.choice.metrics.items()}),
@@ -57,7 +52,7 @@ def over_sets(each: Sequence[Evaluation], baseline: str, confidence: float) -> S
         fingerprint=combined_fingerprint(each),
         classes=classes,
         positive=first.positive if classes and all(own.positive == first.positive for own in each) else None,
-        newest_date=max(filter(None, (own.newest_date for own in each)), default=None),
+        newest_date=newest_date(each),
         kept=[],
         confirmed=[],
         exhibits=Exhibits(),
@@ -65,7 +60,9 @@ def over_sets(each: Sequence[Evaluation], baseline: str, confidence: float) -> S
         findings=[],
     )
     bars = _bars(ranking, pairs, confidence) if len(each) >= rank_tests.MIN_SETS else []
-    return Summary(evaluation, ranks, RankTest(friedman_p=rank_tests.friedman(by_set), bars=bars))
+    return Summary(
+        evaluation, ranks, RankTest(friedman_p=rank_tests.friedman(_ranks_by_set(stacks[0], primary)), bars=bars)
+    )
 
 
 def _shared_classes(each: Sequence[Evaluation]) -> list[ClassInfo]:
@@ -123,7 +120,10 @@ def _measured(stack: Stack, model: str, metric: Metric, confidence: float) -> Me
     value = stack.mean(each, labels)
     low = value - _error_of_mean(each - stack.values(model, metric.id, lambda own: own.low), each)
     high = value + _error_of_mean(stack.values(model, metric.id, lambda own: own.high) - each, each)
-    runs = _run_means(stack, model, metric)
+    runs = {
+        run: stack.mean(values, labels)
+        for run, values in zip(stack.runs(model, metric.id), stack.run_values(model, metric.id), strict=True)
+    }
     if len(runs) > 1:
         # A run that is good on one set tends to be good on the others, which the sets' own intervals cannot know.
         variance = np.var(list(runs.values()), 0, ddof=1)
@@ -146,27 +146,12 @@ def _measured(stack: Stack, model: str, metric: Metric, confidence: float) -> Me
     )
 
 
-def _run_means(stack: Stack, model: str, metric: Metric) -> dict[str, Array]:
-    """Each run's mean over the sets, if they all have the same runs."""
-    names = stack.tables[0].values[model][metric.id].runs
-    if any(set(table.values[model][metric.id].runs) != set(names) for table in stack.tables):
-        return {}
-
-    def mean(run: str) -> Array:
-        each = stack.values(model, metric.id, lambda own: own.run_values[own.runs.index(run)])
-        return stack.mean(each, stack.labels(model, metric.id))
-
-    return {run: mean(run) for run in names}
-
-
 def _compared(stack: Stack, model: str, baseline: str, metric: Metric, own: Measured, other: Measured) -> Compared:
     if metric.needs is None:  # a fact about the run, and no result
         return compared(metric, own.labels, own.value, other.value, None)
     values, others = (stack.values(name, metric.id) for name in (model, baseline))
     difference, each = own.value - other.value, values - others
-    p, worsening = np.empty((2, *difference.shape))
-    for cell in np.ndindex(difference.shape):
-        p[cell], worsening[cell] = _wilcoxon(metric, values[:, *cell], others[:, *cell])
+    p, worsening = _test(stack, metric, model, baseline)
     p[np.isnan(difference)] = np.nan
 
     sets = np.isfinite(each).sum(0)
@@ -181,19 +166,30 @@ def _compared(stack: Stack, model: str, baseline: str, metric: Metric, own: Meas
     return Compared(own.labels, difference, worsening, test, reason, t_test("", difference, within**2, df).p)
 
 
-def _wilcoxon(metric: Metric, values: Array, others: Array) -> tuple[float, float]:
-    """The p-value, and a number that is above 0 if `values` are worse. Sets of any scale count alike."""
+def _test(stack: Stack, metric: Metric, model: str, other: str) -> tuple[Array, Array]:
+    """By group and label: the p-value, and a number that is above 0 where the model is the worse."""
     if metric.better == "neither":
-        return _wilcoxon(replace(metric, better="lower"), values, others)[0], 0.0
-    own, other = metric.badness(values), metric.badness(others)
+        p = _test(stack, replace(metric, better="lower"), model, other)[0]
+        return p, np.zeros(p.shape)
+    own, others = (_comparable(metric, stack.values(name, metric.id)) for name in (model, other))
+    differences = rank_tests.settled(own - others, np.fmax.reduce(np.abs([*own, *others])))
+    p, worsening = np.empty((2, *own.shape[1:]))
+    for cell in np.ndindex(p.shape):
+        p[cell], worsening[cell] = rank_tests.wilcoxon(differences[:, *cell])
+    by_run = [_comparable(metric, stack.run_values(name, metric.id)) for name in (model, other)]
+    return np.maximum(p, p_with_lasting_luck(differences, by_run)), worsening
+
+
+def _comparable(metric: Metric, values: Array) -> Array:
+    """Lower is better, and sets of any scale count alike."""
     if metric.unit == "target" and metric.better != "higher":
-        tiny = np.finfo(float).tiny
-        return rank_tests.wilcoxon(rank_tests.settled(np.log(own + tiny) - np.log(other + tiny), 1))
-    return rank_tests.wilcoxon(rank_tests.settled(own - other, np.fmax.reduce(np.abs([*own, *other]))))
+        return np.asarray(np.log(metric.badness(values) + np.finfo(float).tiny))
+    return np.asarray(metric.badness(values))
 
 
-def _ranks_by_set(metric: Metric, values: Array) -> Array:
-    """From values by set and model. An undefined value comes last."""
+def _ranks_by_set(overall: Stack, metric: Metric) -> Array:
+    """By set and model. An undefined value comes last."""
+    values = np.column_stack([overall.values(model, metric.id)[:, 0, 0] for model in overall.tables[0].values])
     badness = metric.badness(values)
     badness = rank_tests.settled(badness, np.fmax.reduce(np.abs(badness), 1, keepdims=True))
     return np.array([rank_tests.mid_ranks(row) for row in np.where(np.isnan(badness), np.inf, badness)])
@@ -205,7 +201,7 @@ def _ranks(overall: Stack, metric: Metric, baseline: str) -> Iterator[Rank]:
         return
     if not all(metric.id in overall.metrics(model) and None in overall.labels(model, metric.id) for model in models):
         return
-    ranks = _ranks_by_set(metric, np.column_stack([overall.values(model, metric.id)[:, 0, 0] for model in models]))
+    ranks = _ranks_by_set(overall, metric)
     reference = ranks[:, models.index(baseline)]
     for model, own in zip(models, ranks.T, strict=True):
         wins, ties, losses = (int(sets.sum()) for sets in (own < reference, own == reference, own > reference))

@@ -8,12 +8,13 @@ import numpy as np
 
 from reporter.analysis import leader
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.stack import Stack
+from reporter.analysis.stack import Stack, combined_fingerprint, newest_date, stacks_of
 from reporter.core.intervals import critical
 from reporter.core.metric import Metric
 from reporter.core.paired import Test, corrected_t_test, corrected_variance
 from reporter.core.table import Measured, Table, compared, measured
 from reporter.results.rows import ClassInfo, Confusion
+from reporter.tasks.exhibits import Exhibits
 
 ASSUMED_RATIO = 0.5
 RATIO_ASSUMED = (
@@ -57,6 +58,15 @@ class Splits:
         name = "corrected t-test over random splits"
         return corrected_t_test(name, own.run_values, other.run_values, self.ratio, metric.ideal)
 
+    def standing(self, overall: Table, primary: Metric) -> leader.Standing:
+        ranking = leader.ranked(overall, primary, self.baseline)
+
+        def p_value(model: str) -> float:
+            test = self.test(primary, *(overall.values[name][primary.id] for name in (model, ranking[0])))
+            return float(test.p[0, 0]) if test else np.nan
+
+        return leader.standing(ranking, overall, primary, self.baseline, 1 - self.confidence, p_value)
+
     def _measured(self, stack: Stack, model: str, metric: Metric) -> Measured:
         labels, each = stack.labels(model, metric.id), stack.values(model, metric.id)
         value = stack.mean(each, labels)
@@ -83,7 +93,7 @@ class Splits:
             value=value,
             ends=(value - margin, value + margin),
             reason=reason,
-            runs=dict(zip(self.names, each, strict=True)),
+            runs=dict(zip(self.names, each, strict=True)) if metric.by_run else {},
         )
 
 
@@ -91,44 +101,39 @@ def over_splits(each: Sequence[Evaluation], ratio: float | None, baseline: str, 
     """One test set from its splits. Charts and examples are those of the first."""
     first, classes = each[0], _mean_classes(each)
     splits = Splits([str(own.runs[0].name) for own in each], ratio or ASSUMED_RATIO, baseline, confidence)
-    kept = ([table for table in own.tables if table.kind in ("overall", "declared", "found")] for own in each)
     labels, metrics = [item["label"] for item in classes], dict(first.choice.metrics)
-    tables = [splits.table(Stack(same, labels), metrics) for same in zip(*kept, strict=True)]
+    tables = [splits.table(stack, metrics) for stack in stacks_of(each, labels, ("overall", "declared", "found"))]
 
-    primary, overall = first.choice.primary, tables[0]
-    ranking = leader.ranked(overall, primary, baseline)
-
-    def p_value(model: str) -> float:
-        test = splits.test(primary, *(overall.values[name][primary.id] for name in (model, ranking[0])))
-        return float(test.p[0, 0]) if test else np.nan
-
-    standing = leader.standing(ranking, overall, primary, baseline, 1 - confidence, p_value)
-    curves = [own for model in standing.featured for own in first.exhibits.curves if own["model"] == model]
-    matrices = [[m for own in each for m in own.exhibits.confusion if m["model"] == model] for model in ranking]
-    confusion = [_mean_confusion(own, labels) for own in matrices if len(own) == len(each)]
+    standing = splits.standing(tables[0], first.choice.primary)
     return replace(
         first,
         tables=tables,
         standing=standing,
-        rows=int(overall.rows[0]),
+        rows=int(tables[0].rows[0]),
         fingerprint=combined_fingerprint(each),
         classes=classes,
         runs=[run for own in each for run in own.runs],
         kept=[counts for own in each for counts in own.kept],
-        newest_date=max(filter(None, (own.newest_date for own in each)), default=None),
-        exhibits=replace(first.exhibits, curves=curves, confusion=confusion, changes=[]),
+        newest_date=newest_date(each),
+        exhibits=_exhibits(each, standing, labels),
         examples=[row for row in first.examples if row["model"] in standing.featured],
         reading={
             **first.reading,
             "Intervals": f"They are over {len(each)} random splits, widened as the splits share rows: each is taken to "
             f"test on {splits.ratio:.3g} rows for every row that it trains on.",
         },
-        caveats=[] if ratio or len(ranking) == 1 else [RATIO_ASSUMED],
+        caveats=[] if ratio or len(standing.ranking) == 1 else [RATIO_ASSUMED],
     )
 
 
-def combined_fingerprint(each: Sequence[Evaluation]) -> str:
-    return f"{sum(int(own.fingerprint, 16) for own in each) % 2**64:016x}"
+def _exhibits(each: Sequence[Evaluation], standing: leader.Standing, classes: Sequence[str]) -> Exhibits:
+    first = each[0].exhibits
+    curves = [own for model in standing.featured for own in first.curves if own["model"] == model]
+    matrices = [
+        [m for own in each for m in own.exhibits.confusion if m["model"] == model] for model in standing.ranking
+    ]
+    confusion = [_mean_confusion(own, classes) for own in matrices if len(own) == len(each)]
+    return replace(first, curves=curves, confusion=confusion, changes=[])
 
 
 def _mean_classes(each: Sequence[Evaluation]) -> list[ClassInfo]:

@@ -132,7 +132,7 @@ class Measurer:
             value=estimate.value[:, columns],
             ends=(low[:, columns], high[:, columns]),
             reason=reason[:, columns],
-            runs={name: replicates[0][:, columns] for name, replicates in each_run if name is not None},
+            runs={name: replicates[0][:, columns] for name, replicates in each_run if name and metric.by_run},
         )
 
     def _interval(self, estimate: Estimate) -> tuple[Array, Array, Array]:

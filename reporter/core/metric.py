@@ -72,6 +72,7 @@ class Metric:
     needs: str | None = "predicted"  # one of a run's outputs
     per_class: bool = False
     in_groups: bool = True  # False for a fact about a run as a whole, which is neither sliced nor tested
+    by_run: bool = True  # False for a fact about the model
     when: Callable[[Problem], bool] = lambda problem: True
     advice: str | None = None  # what to do where `when` does not hold
     undefined: str = "the rows have no weight"

@@ -1,11 +1,16 @@
 """The luck of training: what a model's runs on the same rows add to the luck of those rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from reporter.core.arrays import Array
 from reporter.core.intervals import Ends, critical
+from reporter.core.paired import t_test
+
+LUCK_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,5 +62,24 @@ def interval_with_runs(value: Array, ends: Ends, df: Array | float, noise: RunNo
     return np.minimum(low, ends[0]), np.maximum(high, ends[1])
 
 
-def _satterthwaite(variance: Array, df: Array | float, added: Array, divisor: Array) -> Array:
+def p_with_lasting_luck(differences: Array, by_run: Sequence[Array]) -> Array:
+    """A test over test sets takes their luck as independent, but one run may be lucky on all of them.
+
+    Where an F-test shows such luck, this is the p-value of a t-test that includes it; elsewhere 0. `differences` has
+    the sets on its first axis, and each model's entry in `by_run` the runs and then the sets.
+    """
+    sets, repeated = len(differences), [values - values.mean(0) for values in by_run if len(values) > 1]
+    if not repeated or sets < 2:
+        return np.zeros(differences.shape[1:])
+    df = sum(len(values) - 1 for values in repeated)
+    between = sum((values.mean(1) ** 2).sum(0) for values in repeated) / df
+    within = sum(values.var(1, ddof=1).sum(0) for values in repeated) / df / sets
+    shown = special.fdtrc(df, df * (sets - 1), between / within) < LUCK_LEVEL
+    weight = sum(1 / max(len(values), 1) for values in by_run)
+    variance, added = differences.var(0, ddof=1) / sets, weight * (between - within)
+    total_df = _satterthwaite(variance, sets - 1, added, (weight * between) ** 2 / df)
+    return np.where(shown, t_test("", differences.mean(0), variance + added, total_df).p, 0)
+
+
+def _satterthwaite(variance: Array, df: Array | float, added: Array | float, divisor: Array | float) -> Array:
     return np.asarray(np.fmax(1, (variance + added) ** 2 / (variance**2 / df + divisor)))

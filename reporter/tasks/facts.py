@@ -50,7 +50,7 @@ def facts_of(sample: Sample) -> list[Metric]:
 def measure(name: str, better: Better, by_run: Sequence[float]) -> Metric:
     """A number from the models' metadata."""
     fact = _fact(name, name, better, "as stated", "A number from the model's metadata, not measured on the test set.")
-    return with_values(replace(fact, unit="number", lowest=-np.inf), by_run)
+    return with_values(replace(fact, unit="number", lowest=-np.inf, by_run=False), by_run)
 
 
 def with_values(fact: Metric, by_run: Sequence[float]) -> Metric:

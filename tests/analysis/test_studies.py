@@ -203,3 +203,16 @@ def test_measures_are_metrics_with_a_pareto_front():
     assert (results.pareto, results.value("c", "latency"), results.passed) == (["b", "d", "a"], 60, False)
     with pytest.raises(reporter.InputError, match="'a' has no 'size'"):
         evaluate(models, measures={"size": "lower"}, truth=keys["truth"])
+
+
+@pytest.mark.parametrize(("lasting", "verdict"), [(True, "unclear"), (False, "better")])
+def test_a_run_that_is_lucky_on_every_test_set_is_no_evidence_for_its_recipe(lasting, verdict):
+    """On each of nine sets, b's three runs have a lower mean error than a's."""
+    frames = []
+    for at in range(9):
+        sizes = {"a": [4, 5, 6], "b": [3, 4.5, 6]}
+        errors = {
+            m: np.outer(np.roll(own, 0 if lasting else at), np.linspace(0.5, 1.5, 20)) for m, own in sizes.items()
+        }
+        frames.append(long_frame(errors | {"b": errors["b"] * (1 + at / 500)}, dataset=f"s{at}"))
+    assert evaluate(pd.concat(frames)).comparison("b", "mae")["verdict"] == verdict
