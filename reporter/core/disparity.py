@@ -64,9 +64,10 @@ class Groups:
         ends = np.stack([self.low, self.high])
         if self.metric.unit == "share" and np.isfinite(lowest):
             share, ends = (self.value - lowest) / (1 - lowest), (ends - lowest) / (1 - lowest)
-            trials = np.nan_to_num(ends * (1 - ends) / (ends - share) ** 2).max(0)  # for Wilson's interval with z = 1
-            low, high = wilson(share, np.where(np.isnan(ends).any(0), np.nan, trials), stretch)
-            return lowest + low * (1 - lowest), lowest + high * (1 - lowest)
+            trials = ends * (1 - ends) / (ends - share) ** 2  # that would give each end as Wilson's, with z = 1
+            widened = np.stack([wilson(share, trials[side], stretch)[side] for side in (0, 1)])
+            ends = lowest + np.where((ends <= 1e-12) | (ends >= 1 - 1e-12), ends, widened) * (1 - lowest)
+            return ends[0], ends[1]
         on_log_scale = (lowest == 0) & (self.low > 0)
         ends = np.where(
             on_log_scale, self.value * (ends / self.value) ** stretch, self.value + (ends - self.value) * stretch

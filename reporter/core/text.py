@@ -85,7 +85,7 @@ def plain(value: float, digits: int = 6) -> str:
 
 def in_sentence(title: str) -> str:
     """A metric's title inside a sentence: "log loss", but "ROC AUC"."""
-    return title[0].lower() + title[1:] if title[1:2].islower() and not title.startswith("Brier") else title
+    return title[0].lower() + title[1:] if title[1:2].islower() and not title.startswith(("Brier", "Gini")) else title
 
 
 def level(confidence: float) -> str:

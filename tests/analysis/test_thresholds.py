@@ -1,6 +1,7 @@
 """Thresholds that are found, carried between test sets and printed, and PSI; against a search of every cut."""
 
 import re
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -123,9 +124,9 @@ def test_a_threshold_is_the_shortest_number_that_makes_its_cut(scores, scale, ex
     assert counts(pasted) == counts(results)
 
 
-def write_study(runs=("1", "2")):
+def write_study():
     """The scores drift from set to set, and differ between the runs."""
-    frames = {}
+    frames, runs = {}, ("1", "2")
     for at, name in enumerate(("train", "validation", "oot")):
         for run, frame in zip(runs, sample("binary", 400, len(runs), seed=at).values(), strict=True):
             frames[name, run] = frame.assign(y_score=frame.y_score ** (1 + at / 4 + int(run) / 8))
@@ -225,3 +226,42 @@ def test_psi_that_few_rows_explain_is_no_finding(work):
 def test_psi_needs_test_sets():
     with pytest.raises(reporter.InputError, match="at least two"):
         reporter.evaluate(sample("binary"), gates=[{"metric": "psi", "max": 0.1}])
+
+
+def test_random_splits_keep_each_runs_own_threshold_and_bins(work):
+    frames = {}
+    for seed, (name, run) in enumerate(product(("validation", "oot"), "123")):
+        frames[name, run] = sample("binary", 300, seed=seed)["m0"].assign(id=np.arange(300) + 300 * seed)
+        frames[name, run].to_csv(f"{name}-{run}.csv", index=False)
+    results = work.build(study({"top": 0.2, "fit_on": "validation"}, "validation, oot"))
+    for run in "123":
+        first, frame = frames["validation", run], frames["oot", run]
+        (threshold,) = {row["threshold"] for row in results.thresholds if row["run"] == run}
+        assert first.y_score[(first.y_score >= threshold) & (first.w > 0)].min() == best_cut(first, {"top": 0.2})
+        assert results.value("m", "cost", run=run) == pytest.approx(cost(frame, frame.y_score >= threshold))
+        assert results.value("m", "psi", run=run) == pytest.approx(psi(first, frame))
+
+
+def test_fairness_is_of_the_mean_over_runs_on_each_set_and_over_all(work):
+    frames = write_study()
+    rates = (
+        pd.DataFrame(
+            {
+                key: (frame.w * (frame.y_score >= 0.3)).groupby(frame.region).sum()
+                / frame.w.groupby(frame.region).sum()
+                for key, frame in frames.items()
+            }
+        )
+        .T.groupby(level=0)
+        .mean()
+    )
+    rates.loc["mean"] = rates.loc[["validation", "oot"]].mean()
+    gate = "metric: selection_rate, slice: region, max_gap: 0.9"
+    results = work.build(
+        study(0.3, more=f"decide_on: all\ngates: [{{{gate}, test_set: each}}, {{{gate}}}]"), "html,json"
+    )
+    rows = [row for row in results.fairness if row["metric"] == "selection_rate"]
+    assert [gate["test_set"] for gate in results.gates] == ["train", "validation", "oot", None]
+    gaps = (rates.max(axis=1) - rates.min(axis=1)).tolist()
+    assert [row["gap"] for row in rows] == pytest.approx([gaps[1], gaps[2], gaps[0], gaps[3]])
+    assert all(row["gap_low"] < row["gap"] < row["gap_high"] for row in rows)

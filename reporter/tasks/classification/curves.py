@@ -1,5 +1,7 @@
 """The data behind the classification charts, from all rows and thinned to what a chart can show."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from reporter.core.arrays import Array, logistic
@@ -8,7 +10,7 @@ from reporter.core.ranks import Tally
 from reporter.core.sums import Rows, Sums
 from reporter.data.study import Run
 from reporter.results.rows import Series
-from reporter.tasks.classification.cuts import Cuts, oriented
+from reporter.tasks.classification.cuts import Cuts, Loss, oriented, shortest
 from reporter.tasks.classification.labels import negative, positive
 from reporter.tasks.classification.ranking import RECALLS
 from reporter.tasks.classification.scores import Calibration, calibration, claims, rankings
@@ -61,19 +63,15 @@ def _charted(scores: Array, scale: str) -> Array:
 
 
 def _by_threshold(tally: Tally, cuts: Cuts, sums: Sums, run: Run) -> dict[str, Series]:
-    """Exact counts at a spread of thresholds, the run's own and the cheapest, each as a config takes it."""
+    """Exact counts at a spread of round thresholds, the run's own and the cheapest, each as a config takes it."""
     positives, negatives = cuts.totals
     height = logistic(tally.edges) if run.scale == "logit" else tally.edges
     spread = tally.edges[_spaced((height - height[0]) / ((height[-1] - height[0]) or 1) - tally.hits[1::2] / positives)]
     cost = cuts.cost(sums.problem.costs) if sums.problem.costs else None
-    series: dict[str, Series] = {}
-    if cost:
-        cheapest = np.array([cuts.best(cost)])
-        least = float(cost(*cuts.flagged(cheapest))[0])
-        series["cheapest"] = [cuts.stated(cheapest)[0] if np.isfinite(cheapest[0]) else None, least]
-        spread = np.union1d(spread, cheapest[np.isfinite(cheapest)])
-    thresholds = cuts.stated(spread) if run.threshold is None else [*cuts.stated(spread), run.threshold]
-    points = np.unique([oriented(threshold, run.scale) for threshold in thresholds])
+    series = _cheapest(cuts, cost) if cost else {}
+    marked = [*cuts.stated(spread[:1]), run.threshold, *series.get("cheapest", [])[:1]]
+    between = (shortest(*pair) for pair in pairwise(spread.tolist()))
+    points = np.unique([*between, *(oriented(own, run.scale) for own in marked if own is not None)])
     hits, alarms = cuts.flagged(points)
     if cost:
         series |= {"at_cost": rounded(cost(hits, alarms)), "cut_cost": cost(hits, alarms).tolist()}
@@ -91,6 +89,12 @@ def _by_threshold(tally: Tally, cuts: Cuts, sums: Sums, run: Run) -> dict[str, S
         "at_f1": rounded(cuts.f1(hits, alarms)),
         "threshold": rounded(_charted(np.array([own]), run.scale), 6),
     }
+
+
+def _cheapest(cuts: Cuts, cost: Loss) -> dict[str, Series]:
+    """The threshold, or None where flagging nothing is cheapest, and its cost."""
+    cut = np.array([cuts.best(cost)])
+    return {"cheapest": [cuts.stated(cut)[0] if np.isfinite(cut[0]) else None, float(cost(*cuts.flagged(cut))[0])]}
 
 
 def _distribution(sums: Sums, scale: str) -> dict[str, Series]:

@@ -80,7 +80,7 @@ def _set_name(report: Report, own: Report) -> list[Cell]:
 
 
 def _figure(report: Report, model: str, metric: str) -> Cell:
-    cell = report.value(model, metric)
+    cell = replace(report.value(model, metric), mark="")
     if metric != "psi":
         return cell
     value = report.results.value(model, metric)
@@ -138,4 +138,4 @@ def lift(report: Report) -> Iterator[Block]:
         note += " Rows with one score share a band, which leaves some bands empty."
     run = "" if bands[0]["run"] is None else f", run {shorten(bands[0]['run'], 20)}"
     head = [Cell("Band"), *(Cell(title, number=True) for title in titles)]
-    yield Table(head, rows, note, kind="dense", title=f"Lift of {report.short_name(model)}{run}")
+    yield Table(head, rows, note, kind="dense even", title=f"Lift of {report.short_name(model)}{run}")
