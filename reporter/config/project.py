@@ -233,7 +233,13 @@ def _inputs(
         with _noting(document, ("models", index)):
             files = find_inputs(model, ("models", index), folder, frames)
             gated = any(not gate.model or gate.relative for gate in config.gates)
-            if index == 0 and gated and not config.baseline and names_models(model, folder):
+            if (
+                index == 0
+                and gated
+                and not config.baseline
+                and model.path not in frames
+                and names_models(model, folder)
+            ):
                 raise InputError("a pattern supplies the first model, and gates depend on it. Name the `baseline:`.")
             files = [item for item in files if item.location not in labels] or files
             refuse_crowded(files)

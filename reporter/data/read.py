@@ -68,7 +68,9 @@ def _read_file(
         columns = reader.read(stored, layout.numeric, values)
     rows = len(columns[stored[0]])
     columns |= {name: pa.repeat(value, rows) for name, value in constants.items()}
-    return pa.table(each(arrow.coded, list(columns.values()), rows), list(columns)), digest(), reader.decimal
+    # In one chunk, or else taking a few rows would join all the chunks each time.
+    whole = each(lambda name: arrow.single(arrow.coded(columns.pop(name))), names := list(columns), rows)
+    return pa.table(whole, names), digest(), reader.decimal
 
 
 def _numbered(piece: Piece, offset: int, source: Source, layout: Layout, ignore: Collection[str]) -> Piece:

@@ -152,6 +152,10 @@ def test_runs_with_other_rows_are_a_sample_each_and_may_share_a_truth(work):
     assert {run for _, _, run in errors(study(work, config + "missing: drop"))} == {"0", "2"}
 
 
+def test_the_name_of_a_frame_is_no_pattern():
+    assert reporter.evaluate({"a *b* {x}": rows(1)}, gates=[{"metric": "mae", "max": 2}]).passed
+
+
 def test_test_share_marks_runs_as_random_splits(work):
     assert study(work, grid(work) + "test_share: 0.2").random_splits
 
