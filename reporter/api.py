@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reporter import results
 from reporter.config.inputs import IN_MEMORY
@@ -19,12 +19,15 @@ from reporter.jobs.backend import ignore_invalid_backend
 from reporter.jobs.failure import failure_shown
 from reporter.jobs.index import refresh_indexes
 from reporter.jobs.ownership import Inputs
-from reporter.report import section
+from reporter.report import compose, section
 from reporter.report.outputs.formats import DEFAULT_FORMATS, FILES, Rendered, parse_formats, render
 from reporter.report.outputs.pdf import FontWarning
 from reporter.results.stored import read_results
 from reporter.tasks.custom import Loss
 from reporter.tasks.registry import metric, vocabulary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 __all__ = ["Loss", "Results", "build", "evaluate", "load", "metric", "section"]
 PathLike = str | os.PathLike[str]
@@ -66,6 +69,18 @@ class Results(results.Results):
             warnings.warn(message, FontWarning, stacklevel=2)
         job.write_files(Path(folder), rendered.files, Inputs(self.sources))
         return [Path(folder, name) for name in rendered.files]
+
+    def figure(self, name: str) -> "Figure":
+        """A chart as a matplotlib Figure. `name` is one of `figure_names()`, such as "roc"."""
+        from reporter.report.outputs.figures import figure
+
+        return figure(compose(self, job.presentation_of(self)), name)
+
+    def figure_names(self) -> list[str]:
+        """Those of the report's charts, which are also the names of their files in the `figures` format."""
+        from reporter.report.outputs.figures import figure_names
+
+        return figure_names(compose(self, job.presentation_of(self)))
 
     def _render(self, formats: Sequence[str]) -> Rendered:
         return render(self, job.presentation_of(self), formats, self.templates)

@@ -1,6 +1,7 @@
 """Reports of awkward shapes."""
 
 import numpy as np
+import pandas as pd
 
 import reporter
 from tests.samples import sample, settings
@@ -67,6 +68,17 @@ def long_names():
     )
 
 
+def study():
+    """Three models with two runs each on two test sets, and a gate that no group is large enough to judge."""
+    frames = [
+        frame.assign(model=f"net-{at % 3}", seed=at // 3, test_set=name)
+        for seed, name in enumerate(("clinic", "home"))
+        for at, frame in enumerate(sample("regression", 400, 6, seed).values())
+    ]
+    gate = {"metric": "mape", "max": 90, "slice": "age", "test_set": "each"}
+    return reporter.evaluate(pd.concat(frames), slices=["region", {"column": "age", "edges": []}], gates=[gate])
+
+
 def hostile():
     frame = sample("binary", 300)["m0"]
     frame = frame.assign(region=frame.region.replace("west", HOSTILE), y_true=frame.y_true.map({0: "=1+1", 1: HOSTILE}))
@@ -89,6 +101,10 @@ SHAPES = {
         sample("binary", 2000, 1), slices=["region", {"column": "household", "edges": []}]
     ),
     "three-rows": lambda: reporter.evaluate({"a": [1.5, 2, 4], "b": [1, 2, 3]}, truth=[1.25, 2, 3]),
+    "five-models": lambda: reporter.evaluate(
+        sample("binary", 1500, 5), slices="region", costs={"false_positive": 1, "false_negative": 4}
+    ),
+    "study": study,
     "100-models": lambda: reporter.evaluate(renamed(sample("binary", 300, 100), "run-{}"), slices="region"),
     "1000-classes": lambda: many_classes(1000, "n{:04}".format),
     "long-classes": lambda: many_classes(12, "Component-Whole relation number {} (e1,e2)".format),

@@ -54,7 +54,7 @@ class DropJudge:
     def results(self) -> Iterator[tuple[GateResult, list[Drop]]]:
         """For each model, with the values that must stay out of later windows."""
         gate = self.scope.gate
-        terms = f"at most {self.scope.limit(self.limit)} worse than over the last {count(gate.window, 'date')}"
+        terms = f"at most {self.scope.change_limit(self.limit)} worse than over the last {count(gate.window, 'date')}"
         if self._since:
             terms += f" since {self._since}"
         for model in self.scope.models(with_baseline=True):

@@ -86,7 +86,7 @@ class Rule:
         return not math.isnan(value) and not holds(slack, max(self.limit, value))
 
     def describe(self, column: Column, chosen: Array, span: Span) -> str:
-        digits = (RATIO_DIGITS if self.is_ratio else self.digits).apart(span.value, self.limit)
+        digits = (RATIO_DIGITS if self.is_ratio else self.digits.of_change).apart(span.value, self.limit)
         for end in filter(math.isfinite, (span.near, span.far)):
             digits = digits.apart(end, self.limit)
         interval = "no interval"
@@ -103,7 +103,7 @@ def fairness_gates(scope: Scope, metric: Metric, table: Table) -> Iterator[GateR
     if gate.min_ratio is not None:
         rules[f"with a ratio of at least {plain(gate.min_ratio, 12)}"] = Rule(True, gate.min_ratio, digits)
     if gate.max_gap is not None:
-        rules[f"with a gap of at most {scope.limit(gate.max_gap)}"] = Rule(False, gate.max_gap, digits)
+        rules[f"with a gap of at most {scope.change_limit(gate.max_gap)}"] = Rule(False, gate.max_gap, digits)
     for terms, rule in rules.items():
         for model in scope.models(with_baseline=True):
             column = _column(metric, table, model, scope.label, scope.results.confidence)

@@ -70,7 +70,7 @@ def rows_left_out(evaluation: Evaluation) -> Iterator[Finding]:
 
 def slice_regressions(results: Results) -> Iterator[Finding]:
     metric = results.primary_metric
-    digits, title = results.digits(metric), results.catalogue[metric]["title"]
+    digits, title = results.digits(metric).of_change, results.catalogue[metric]["title"]
     slices = (item for item in results.slices if item["test_set"] == results.deciding_set)
     groups = {str(group["slice"]): group for item in slices for group in item["groups"]}.values()
     for model in results.ranking:

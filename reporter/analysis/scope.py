@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reporter.analysis.slicing import spelling
 from reporter.config.keys import Gate
 from reporter.config.project import Project
-from reporter.core.text import did_you_mean, fold, group_name, level, plain, quote, shorten
+from reporter.core.text import POINTS, did_you_mean, fold, group_name, level, plain, quote, shorten
 from reporter.data.classes import Classes
 from reporter.data.study import Study
 from reporter.data.values import cells
@@ -45,6 +45,10 @@ class Scope:
     def limit(self, value: float) -> str:
         """A limit in the metric's unit, as it was typed."""
         return plain(value, 12) + ("%" if self.results.catalogue[self.gate.metric]["unit"] == "percent" else "")
+
+    def change_limit(self, value: float) -> str:
+        """A limit on a difference, which between percentages is in points."""
+        return self.limit(value).replace("%", POINTS)
 
     def result(
         self, model: str, terms: str, status: Status, measured: str, over: str = "in every group of"

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+POINTS = "\xa0pp"  # the unit of a difference between percentages
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -122,7 +123,7 @@ class Digits:
     @property
     def of_change(self) -> "Digits":
         """For a difference between two values. Between percentages, that is in percentage points."""
-        return replace(self, unit="\xa0pp") if self.unit == "%" else self
+        return replace(self, unit=POINTS) if self.unit == "%" else self
 
     def __call__(self, value: float | None, sign: bool = False) -> str:
         if value is None:

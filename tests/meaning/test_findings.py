@@ -44,9 +44,12 @@ def test_no_better_than_the_commonest_class():
 
 
 def test_no_better_than_the_mean():
-    text = summary(off_by([0.5, 2.5] * 20, wild=[2, -2], good=[0.5, -0.5]))
-    assert finding(text, "wild is no better than always predicting the mean")[-1] == 1 - 4 / 1
-    assert "good is no better" not in text
+    text = summary(
+        off_by([0.5, 2.5] * 20, wild=[2, -2, -3, 1, 1, 1, -2, -2 * 2**0.5], good=[0.5, -0.5]), task="regression"
+    )
+    assert finding(text, "wild is worse than always predicting the mean")[-1] == approx(1 - 4 / 1)
+    assert not re.search("good is .* than always", text)
+    assert "flat is no better than always" in summary(off_by([0.5, 2.5] * 20, flat=[-1, 1]), task="regression")
 
 
 def test_accuracy_flatters_where_a_class_is_rare():

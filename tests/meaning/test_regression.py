@@ -24,13 +24,15 @@ def frames(repeats):
 
 @pytest.fixture(scope="module")
 def page():
-    return report(frames(10), metrics=["rmse", "mae", "r2", "mean_error"], examples=2)
+    return report(frames(10), metrics=["rmse", "mae", "r2", "mean_error"], examples=2, task="regression")
 
 
 @pytest.fixture(scope="module")
 def large():
     """Enough rows that they are drawn as shades."""
-    return report({"old": frames(100)["old"]}, output={"sections": ["summary", "comparison", "residuals"]})
+    return report(
+        {"old": frames(100)["old"]}, task="regression", output={"sections": ["summary", "comparison", "residuals"]}
+    )
 
 
 def covers(marks, expected, within):

@@ -156,7 +156,8 @@ def _how_sure(report: Report, row: Comparison) -> Iterator[str]:
         yield "That lead is beyond chance."
     if tied:
         yield f"{_names(report, tied)} cannot be told from {leader}."
-    if untested := [model for model in results.ranking[1:] if model not in behind and model not in tied]:
+    untested = [model for model in results.ranking[1:] if model not in behind and model not in tied]
+    if untested and row["verdict"] != "untested":
         yield f"{_names(report, untested)} could not be tested against {leader}."
 
 

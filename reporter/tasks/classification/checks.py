@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from reporter.core.table import MIN_GROUP_ROWS
-from reporter.core.text import count, listing, percent, quoted, shorten
+from reporter.core.text import listing, percent, quoted, shorten
 from reporter.results import Results
 from reporter.results.rows import Finding, finding
 from reporter.tasks.checks import estimate, perfect_scores
@@ -31,7 +31,7 @@ def no_skill(results: Results) -> Iterator[Finding]:
     name, share = _majority(results)
     for model in results.ranking:
         auc, auc_low, auc_high = estimate(results, model, "roc_auc")
-        accuracy = estimate(results, model, "accuracy")[0]
+        accuracy, _, at_best = estimate(results, model, "accuracy")
         if auc_high < 0.5:
             detail = f"Its ROC AUC is {auc:.3f}. The score may be that of the other class, or need “scale: reversed”."
             yield finding("inverted_scores", model, f"{model} ranks worse than guessing", detail)
@@ -39,7 +39,8 @@ def no_skill(results: Results) -> Iterator[Finding]:
             detail = f"Its accuracy is {accuracy:.3f}, and that answer scores {share:.3f}."
             if auc_low > 0.5:
                 detail += " Its scores do rank the rows, so another threshold may help."
-            yield finding("no_skill", model, f"{model} is no better than always answering “{name}”", detail)
+            how = "worse" if at_best < share else "no better"
+            yield finding("no_skill", model, f"{model} is {how} than always answering “{name}”", detail)
 
 
 def _is_informed(results: Results, model: str) -> bool:
@@ -67,10 +68,17 @@ def missed_classes(results: Results) -> Iterator[Finding]:
     model = results.ranking[0]
     recalls = {item["name"]: results.metric(model, "recall", item["label"]) for item in results.classes}
     missed = {name: row["value"] or 0 for name, row in recalls.items() if row and (row["high"] or 1) < 1 / 3}
-    if missed:
-        names = listing((f"“{shorten(name)}” ({percent(recall)} found)" for name, recall in missed.items()), 4)
-        title = f"{model} misses most rows of {count(len(missed), 'class', 'classes')}"
-        yield finding("missed_class", model, title, f"{names}.")
+    if never := [name for name, recall in missed.items() if not recall]:
+        rows = sum(item["rows"] for item in results.classes if item["name"] in never)
+        detail = f"It misses all {rows:,} of {'its' if len(never) == 1 else 'their'} rows."
+        yield finding("missed_class", model, f"{model} never finds {_the_classes(never)}", detail)
+    if rarely := {name: recall for name, recall in missed.items() if recall}:
+        detail = f"It finds {listing(map(percent, rarely.values()), 4)} of them."
+        yield finding("missed_class", model, f"{model} misses most rows of {_the_classes(list(rarely))}", detail)
+
+
+def _the_classes(names: list[str]) -> str:
+    return f"the {'class' if len(names) == 1 else 'classes'} {listing((f'“{shorten(name)}”' for name in names), 4)}"
 
 
 def costly_threshold(results: Results) -> Iterator[Finding]:

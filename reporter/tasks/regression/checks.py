@@ -16,9 +16,9 @@ def perfect_fit(results: Results) -> Iterator[Finding]:
 
 def no_skill(results: Results) -> Iterator[Finding]:
     for model in results.ranking:
-        r2 = estimate(results, model, "r2")[0]
+        r2, _, at_best = estimate(results, model, "r2")
         if r2 <= 1e-9 and results.rows >= MIN_GROUP_ROWS:
-            title = f"{model} is no better than always predicting the mean"
+            title = f"{model} is {'worse' if at_best < 0 else 'no better'} than always predicting the mean"
             yield finding("no_skill", model, title, f"Its R² is {results.digits('r2')(r2)}.")
 
 
