@@ -58,8 +58,8 @@ def _date_axis(days: Sequence[float]) -> Axis:
     first, last = int(days[0]), int(days[-1])
     steps = range(last, first - 1, -1 - (last - first) // MAX_TICKS)
     ticks = [(float(at), str(date(1970, 1, 1) + timedelta(at))) for at in reversed(steps)]
-    room = max(0.04 * (last - first), 0.5)
-    return Axis("Date of the data", (first - room, days[-1] + room), ticks, "date")
+    room = max(0.08 * (last - first), 0.5)  # for the outer labels
+    return Axis("Date of the data", (first - room, days[-1] + room), ticks, "date", thinned=True)
 
 
 def _line(report: Report, model: str, records: Sequence[Record], days: Sequence[float]) -> Line:
