@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from reporter.config.project import Project
+from reporter.config.keys import Gate
+from reporter.config.project import AT_MOST_ONE, Project
 from reporter.config.yaml_text import Place
 from reporter.core.measure import Entrant
 from reporter.core.metric import Metric
@@ -23,6 +24,7 @@ class Choice:
     metrics: Mapping[str, Metric]  # those that some model can give
     primary: Metric
     own: Sequence[str]  # those that the user brought, which the comparison table always shows
+    from_data: Sequence[str]  # those that are named after the files' columns
 
 
 def entrants_of(study: Study, sample: Sample) -> dict[str, Entrant]:
@@ -67,10 +69,10 @@ def choose(
     for index, name in enumerate(config.metrics):
         checker.check(("metrics", index), name)
     for index, gate in enumerate(config.gates):
-        gated = checker.check(("gates", index, "metric"), gate.metric, gate.label)
-        if gated.better == "neither" and (gate.relative or gate.max_drop is not None):
-            raise project.error(("gates", index), f"{UNDIRECTED.format(gated.id)} Use min, max, min_ratio or max_gap.")
-    return Choice(metrics, chosen, [metric.id for metric in own])
+        # Where metrics are named after columns, another test set may be the one that has it.
+        if gate.metric in metrics or not from_data or len(study.test_sets) == 1:
+            checker.check_gate(index, gate)
+    return Choice(metrics, chosen, [metric.id for metric in own], [metric.id for metric in from_data])
 
 
 def _measures(project: Project, study: Study, sample: Sample) -> list[Metric]:
@@ -114,6 +116,13 @@ class _Checker:
             raise self.project.error(place, problem)
         return self.available[name]
 
+    def check_gate(self, index: int, gate: Gate) -> None:
+        gated, place = self.check(("gates", index, "metric"), gate.metric, gate.label), ("gates", index)
+        if gated.better == "neither" and (gate.relative or gate.max_drop is not None):
+            raise self.project.error(place, f"{UNDIRECTED.format(gated.id)} Use min, max, min_ratio or max_gap.")
+        if gated.unit == "share" and gate.exceeds_one:
+            raise self.project.error(place, AT_MOST_ONE.format(gated.id))
+
     def _absence(self, name: str) -> str | None:
         if name in self.available:
             return None
@@ -141,10 +150,9 @@ def table_metrics(stated: Sequence[str], task: Task, choice: Choice, defined: Co
     primary = choice.primary.id
     if stated:
         return list(dict.fromkeys(stated if primary in stated else [primary, *stated]))
-    built_in = {metric.id for metric in (*task.metrics, *ADDED[task.name].values(), *facts.FACTS)}
     usual = []
     for entry in task.table:
         usual += [metric.id for metric in (entry if isinstance(entry, tuple) else [entry]) if metric.id in defined][:1]
-    from_data = [name for name in choice.metrics if name not in built_in]
+    from_data = [name for name in choice.from_data if name in defined]
     names = list(dict.fromkeys([primary, *choice.own, *usual, *from_data]))
     return names[: max(TABLE_WIDTH, len(choice.own) + 1)]

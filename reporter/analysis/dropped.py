@@ -16,7 +16,9 @@ def dropped_rows_gates(
     config: Config, results: Results, evaluations: Mapping[str | None, Evaluation]
 ) -> Iterator[GateResult]:
     """Only failures are listed."""
-    limits = {gate.metric: gate.min for gate in config.gates if gate.min is not None and not gate.slice}
+    named_alike = {name for own in evaluations.values() for name in own.choice.from_data}
+    gates = [gate for gate in config.gates if not gate.slice and gate.metric not in named_alike]
+    limits = {gate.metric: gate.min for gate in gates if gate.min is not None}
     if "rows" in limits:
         return
     for test_set, evaluation in evaluations.items():

@@ -43,6 +43,7 @@ def evaluate_project(project: Project, engine: Engine, custom: Sequence[Metric],
         study = load_study(project, engine)
         refuse_unknown_sets(project, study)
         by_set = _evaluate_sets(project, study, custom, progress)
+        project = project.spelled_as(name for own in by_set.values() for name in own.choice.metrics)
         summary = None
         if study.decide_on == ALL:
             deciding = [by_set[own.name] for own in study.test_sets if _decides(study, own)]
@@ -148,7 +149,7 @@ def _results(project: Project, study: Study, evaluations: Evaluations, summary: 
         caveats=[*study.caveats, *main.caveats],
         featured=main.standing.featured,
         table_metrics=shown,
-        measures=list(config.measures),
+        measures=[*config.measures, *(name for name in metrics if name in defined and metrics[name].traded)],
         positive=main.positive,
         classes=main.classes,
         models=list(_model_infos(study, main)),
@@ -168,7 +169,7 @@ def _results(project: Project, study: Study, evaluations: Evaluations, summary: 
         curves=gathered(lambda own: own.exhibits.curves),
         examples=gathered(lambda own: own.examples),
     )
-    return replace(results, pareto=_pareto(main, config.measures))
+    return replace(results, pareto=_pareto(main, results.measures))
 
 
 def _inputs(study: Study, evaluations: Evaluations) -> list[InputInfo]:
@@ -240,7 +241,8 @@ def _metric_info(metric: Metric) -> MetricInfo:
 
 def _pareto(main: Evaluation, measures: Iterable[str]) -> list[str]:
     """The models that no other beats on the primary metric and every measure, in ranking order."""
-    metrics = [main.choice.primary, *(main.choice.metrics[name] for name in measures)]
+    primary = main.choice.primary
+    metrics = [primary, *(main.choice.metrics[name] for name in measures if name != primary.id)]
     if len(metrics) == 1:
         return []
     ranking, values = main.standing.ranking, main.tables[0].values

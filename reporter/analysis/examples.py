@@ -27,7 +27,10 @@ def _worst(rows: Rows, task: Task, metric: Metric, model: str, number: int) -> l
         actual, predicted = task.example_texts(rows, row)
         key = rows.data.ids[row].as_py()
         name = f"row {key + 1}" if isinstance(key, int) else show_id(key)
-        examples.append(
-            Example(model=model, test_set=None, id=name, actual=actual, predicted=predicted, loss=float(loss[row]))
+        example = Example(
+            model=model, test_set=None, id=name, actual=actual, predicted=predicted, loss=float(loss[row])
         )
+        if task.example_details:
+            example["details"] = task.example_details(rows, row, metric)
+        examples.append(example)
     return examples

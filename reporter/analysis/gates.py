@@ -16,7 +16,7 @@ from reporter.core.intervals import Ends
 from reporter.core.metric import Metric
 from reporter.core.paired import holm
 from reporter.core.table import Compared, Measured, Table
-from reporter.core.text import Digits, count, group_name, listing, p_value, percent, shorten
+from reporter.core.text import Digits, count, did_you_mean, group_name, listing, p_value, percent, quote, shorten
 from reporter.results import Results
 from reporter.results.results import ALL
 from reporter.results.rows import GateResult, Status
@@ -36,7 +36,7 @@ def judge_gates(project: Project, results: Results, evaluations: Mapping[str | N
     gates = list(dropped_rows_gates(project.config, results, evaluations))
     for scope in scopes(project, results):
         evaluation = evaluations[scope.results.deciding_set]
-        metric = evaluation.choice.metrics[scope.gate.metric]
+        metric = _gated_metric(project, scope, evaluation)
         if scope.groups and not metric.in_groups:
             place = ("gates", project.config.gates.index(scope.gate), "slice")
             raise project.error(place, f"{metric.id} is known for the whole test set only. Remove `slice`.")
@@ -51,6 +51,18 @@ def judge_gates(project: Project, results: Results, evaluations: Mapping[str | N
         if scope.gate.compares_groups and scope.slice_index is not None:
             gates += fairness_gates(scope, metric, evaluation.tables[1 + scope.slice_index])
     return gates
+
+
+def _gated_metric(project: Project, scope: Scope, evaluation: Evaluation) -> Metric:
+    """Test sets can differ in their metrics, where those are named after columns."""
+    name, test_set = scope.gate.metric, scope.results.deciding_set
+    given = {own: None for by_metric in evaluation.tables[0].values.values() for own in by_metric}
+    if name in given or (name in evaluation.choice.metrics and evaluation.choice.metrics[name].per_class):
+        return evaluation.choice.metrics[name]
+    where = f"the test set {quote(test_set)} has" if test_set else "the test sets share"
+    advice = "Name a `test_set` that has it." if name in scope.results.catalogue else did_you_mean(name, given)
+    place = ("gates", project.config.gates.index(scope.gate), "metric")
+    raise project.error(place, f"{where} no metric {quote(name)}. {advice}")
 
 
 def _terms(scope: Scope) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Evaluating one sample. This is the last step that sees rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,8 +49,10 @@ class Setting:
 
 
 def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
+    task = TASKS[setting.study.task]
+    named = (metric.id for metric in task.metrics_from_data(sample.problem))
+    setting = replace(setting, project=setting.project.spelled_as(named))
     config, study, first = setting.project.config, setting.study, setting.first
-    task = TASKS[study.task]
     primary = first.choice.primary.id if first else None
     choice = choose(setting.project, study, sample, setting.custom, primary, setting.between_sets(sample))
     context = Context(sample.parts, sample.problem, config.confidence)

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, get_args
@@ -75,7 +75,7 @@ def _classes(value: Any) -> Any:
     return value
 
 
-def _slice(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
@@ -120,6 +120,16 @@ class Keys(BaseModel):
         return did_you_mean(key, cls.key_names())
 
 
+class Grade(Keys):
+    column: Text = Field(description="The column. Its mean is a metric of the same name.")
+    better: Annotated[Direction, _choice(Direction)] | None = Field(None, description="`higher` (default) or `lower`.")
+    share: bool = Field(True, description="With `false`, it is no share even if its values lie between 0 and 1.")
+
+
+OneGrade = Annotated[Grade, _or_text(lambda name: {"column": name}, Text | Grade)]
+Grades = Annotated[list[OneGrade], BeforeValidator(_as_list, json_schema_input_type=OneGrade | list[OneGrade])]
+
+
 class Columns(Keys):
     id: Names | None = Field(None, description="The column or columns that name a row. `[]` joins by row order.")
     actual: Column | None = Field(None, description="The actual values. Multilabel: a pattern with `{class}`.")
@@ -128,6 +138,8 @@ class Columns(Keys):
     probabilities: Column | dict[str, Text] | None = Field(
         None, description='A pattern such as `"p_{class}"`, a mapping from class to column, or a column of vectors.'
     )
+    grades: Grades | None = Field(None, description="Graded: the columns of grades. The first ranks the models.")
+    attempt: Names | None = Field(None, description="Graded: what tells apart several tries of one item.")
     weight: Column | None = Field(None, description="Each row's weight, 0 or more.")
     cluster: Names | None = Field(None, description="What rows that are not independent share, such as a patient.")
     fold: Names | None = Field(None, description="The cross-validation fold; with repeats, `[repeat, fold]`.")
@@ -228,7 +240,7 @@ class Cut(Keys):
 
 OneCut = Annotated[Cut, _or_text(lambda name: {"column": name}, Text | Cut)]
 Slice = Annotated[
-    list[OneCut], Field(min_length=1), BeforeValidator(_slice, json_schema_input_type=OneCut | list[OneCut])
+    list[OneCut], Field(min_length=1), BeforeValidator(_as_list, json_schema_input_type=OneCut | list[OneCut])
 ]
 
 
@@ -265,6 +277,10 @@ class Gate(Keys):
     @property
     def limits_regression(self) -> bool:
         return self.max_regression is not None or self.max_relative_regression is not None
+
+    @property
+    def exceeds_one(self) -> bool:
+        return any((limit or 0) > 1 for limit in (self.min, self.max, self.max_regression, self.max_drop, self.max_gap))
 
     @property
     def relative(self) -> bool:
@@ -354,6 +370,9 @@ class Config(Keys):
     measures: dict[Keyword, Annotated[Direction, _choice(Direction)]] = Field(
         {}, description="Keys of the models' metadata that act as metrics, each `lower` or `higher`."
     )
+    pass_at: Annotated[list[Annotated[int, Field(ge=1, le=10_000)]], BeforeValidator(_as_list)] = Field(
+        [], description="Graded: adds `pass_at_K`, the chance of a pass in K attempts, for each K."
+    )
     costs: Costs | None = Field(None, description="Binary: adds the `cost` metric and its chart.")
     confidence: float = Field(0.95, ge=0.5, le=0.9999, description="The level of every interval and test.")
     examples: int = Field(0, ge=0, le=1000, description="Lists this many worst rows, with their ids.")
@@ -378,6 +397,17 @@ class Config(Keys):
             if cuts and cuts != [Cut(column="auto")] and cuts not in slices:
                 slices.append(cuts)
         return slices
+
+    def spelled_as(self, metrics: Iterable[str]) -> Self:
+        """A config's metrics are in lower case. This gives them the case of those that are named after a column."""
+        ids = {name.lower(): name for name in metrics}
+        return self.model_copy(
+            update={
+                "primary_metric": ids.get(self.primary_metric or "", self.primary_metric),
+                "metrics": [ids.get(name, name) for name in self.metrics],
+                "gates": [gate.model_copy(update={"metric": ids.get(gate.metric, gate.metric)}) for gate in self.gates],
+            }
+        )
 
     def cuts_of(self, gate: Gate) -> list[Cut]:
         """How a gate divides the rows: as the listed slice of the same columns does, if there is one."""

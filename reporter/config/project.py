@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +21,7 @@ from reporter.errors import InputError
 
 Mistakes = Iterator[tuple[Place, str]]
 OTHER_NAMES = {"pr_auc": "average_precision", "auprc": "average_precision", "auc": "roc_auc", "sensitivity": "recall"}
+AT_MOST_ONE = "{} is at most 1. Write a limit of 5% as 0.05."
 EXPECTED = {
     "model_type": "expected keys and values, as in {key: value}",
     "dict_type": "expected keys and values, as in {key: value}",
@@ -66,6 +67,9 @@ class Project:
         data = [Path(where.address) for where in dict.fromkeys(places) if not where.remote and where.frame is None]
         templates = list(self.paths["templates"].glob("*.html")) if "templates" in self.paths else []
         return [*data, *templates, *(self.paths[key] for key in ("logo", "css") if key in self.paths)]
+
+    def spelled_as(self, metrics: Iterable[str]) -> "Project":
+        return replace(self, config=self.config.spelled_as(metrics))
 
     def error(self, place: Place, message: str) -> InputError:
         return InputError(f"{self.document.at(place)}: {message}")
@@ -286,12 +290,14 @@ def _unknown_models(config: Config, names: Sequence[str]) -> Mistakes:
 
 
 def _unknown_metrics(config: Config, known: Vocabulary) -> Mistakes:
-    metrics = [*known.metrics, *config.measures]
+    metrics = [*known.metrics, *config.measures, *(grade.column.lower() for grade in config.columns.grades or [])]
     yield from _unknown(("primary_metric",), "metric", config.primary_metric, metrics)
     for index, name in enumerate(config.metrics):
         yield from _unknown(("metrics", index), "metric", name, metrics)
     for index, gate in enumerate(config.gates):
         yield from _unknown(("gates", index, "metric"), "metric", gate.metric, metrics)
+        if gate.metric in known.shares and gate.exceeds_one:
+            yield ("gates", index), AT_MOST_ONE.format(gate.metric)
 
 
 def _contradictions(project: Project, known: Vocabulary) -> Mistakes:
@@ -302,8 +308,5 @@ def _contradictions(project: Project, known: Vocabulary) -> Mistakes:
     for index, gate in enumerate(config.gates):
         if gate.max_drop is not None and not config.history:
             yield ("gates", index), "max_drop compares with earlier builds. Add `history: FOLDER` to keep them."
-        limits = (gate.min, gate.max, gate.max_regression, gate.max_drop, gate.max_gap)
-        if gate.metric in known.shares and any((limit or 0) > 1 for limit in limits):
-            yield ("gates", index), f"{gate.metric} is at most 1. Write a limit of 5% as 0.05."
     if config.history and not (config.task and config.primary_metric):
         yield ("history",), "a history needs `task` and `primary_metric` stated, so that no run infers others."

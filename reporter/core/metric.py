@@ -73,6 +73,7 @@ class Metric:
     per_class: bool = False
     in_groups: bool = True  # False for a fact about a run as a whole, which is neither sliced nor tested
     by_run: bool = True  # False for a fact about the model
+    traded: bool = False  # a cost or a time, which the primary metric is charted against
     when: Callable[[Problem], bool] = lambda problem: True
     advice: str | None = None  # what to do where `when` does not hold
     undefined: str = "the rows have no weight"

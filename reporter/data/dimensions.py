@@ -83,7 +83,7 @@ def _varies(column: str, pieces: Parts[Piece], source: Source) -> bool:
 def _is_dimension(
     role: str, column: str, others: Mapping[str, str], pieces: Parts[Piece], layout: Layout, source: Source
 ) -> bool:
-    if role == "test_set":
+    if role == "test_set" or column in layout.header.roles.get(role, ()):
         return True
     if conventions.key(column) == "seed":
         return _varies(column, pieces, source) and not layout.header.is_unique(column)

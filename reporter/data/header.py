@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -23,6 +23,7 @@ class Header:
     head: Mapping[str, Sequence[str]]  # each column's first rows, as text; a column of lists has none
     decimal: str | None
     named: bool  # or else the columns are called by their positions
+    roles: Mapping[str, Sequence[str]] = field(default_factory=dict)  # those that the format itself states
 
     @property
     def names(self) -> list[str]:

@@ -19,7 +19,7 @@ from reporter.data.arrange import Meeting
 from reporter.data.dimensions import Values
 from reporter.data.encode import Encoder, Slot, is_dated, row_fields, slice_fields
 from reporter.data.pieces import HASH, ID, POSITION, Piece, with_id
-from reporter.data.reading import Coding, Field, Reading, RunCoding
+from reporter.data.reading import Coding, Field, RunCoding
 from reporter.data.shelf import SEARCHED_FILES
 from reporter.data.tables import Contents, Table
 from reporter.data.values import arrow
@@ -89,9 +89,7 @@ def _without(coded: Any, *sources: Any) -> Any:
     return coded
 
 
-def join(
-    gathered: Gathered, project: Project, reading: Reading, coding: Coding, entity: str | None, only_predicted: bool
-) -> Join:
+def join(gathered: Gathered, project: Project, coding: Coding, entity: str | None, only_predicted: bool) -> Join:
     tables, engine = gathered.tables, gathered.pieces[0].engine
     runs = [coding.of_run(member) for member in gathered.meeting.members]
     dated = any(is_dated(table, pieces) for table, pieces in zip(tables, gathered.pieces, strict=True))
@@ -106,7 +104,7 @@ def join(
         by = partial(split, column=TOGETHER.name if together else HASH)
         parts = pieces.map(encoder, offsets).regroup(number, by, concatenate)
         parts = parts.map(_without, *elsewhere) if elsewhere else parts
-        coded.append(parts.map(reading.condense, encoder.table) if reading.condense else parts)
+        coded.append(parts.map(coding.condense, encoder.table) if coding.condense else parts)
     joined = coded[0].map(align, tables, only_predicted, *coded[1:])
     noted = joined.total(attrgetter("audit"))
     _refuse_bad_join(noted, encoders, project, coding)

@@ -45,6 +45,7 @@ class Claim:
     guessed_actual: bool = False
     added_slices: Collection[str] = ()  # columns to slice by that the task works out itself
     attempt_role: str | None = None  # the role that tells apart several rows of one id, if the task has one
+    private: Collection[str] = ()  # columns such as prompts, which are neither searched nor quoted in advice
 
     @property
     def values(self) -> list[str]:
@@ -84,9 +85,7 @@ class Layout:
         return {*self.claim.numeric, *self.roles.get("weight", [])} - as_text
 
 
-def find_layout(
-    finder: Finder, claim_of: Callable[[Finder], Claim], id_names: Collection[str], file: File, given: Collection[str]
-) -> Layout:
+def find_layout(finder: Finder, claim_of: Callable[[Finder], Claim], file: File, given: Collection[str]) -> Layout:
     """`given` are the dimensions that the file's path already holds."""
     columns = finder.columns
     roles = _stated(finder, ROW_ROLES)
@@ -95,7 +94,7 @@ def find_layout(
     where = _where(finder, file)
     finder.reserve_named()
     if columns.id is None:
-        ids, roles = _guess_id(finder, id_names, roles)
+        ids, roles = _guess_id(finder, roles)
     suspects = _suspects(finder, given)
     finder.taken.update(where, *suspects.values())
     claim = claim_of(finder)
@@ -119,7 +118,7 @@ def _with_the_rest(layout: Layout, finder: Finder, suspects: Mapping[str, Sequen
         pooled=pooled,
         stages=[name for name in spare if _may_be_stage(finder, name) and name not in layout.where and guess_order],
         entities=list(filter(conventions.is_entity, spare))[:MAX_ENTITIES] if guess_cluster else [],
-        spare=spare,
+        spare=[name for name in spare if name not in layout.claim.private],
         witnesses=_witnesses(header, spare, layout.claim) if guess_order else [],
     )
 
@@ -152,17 +151,14 @@ def _where(finder: Finder, file: File) -> dict[str, Sequence[str]]:
     return {column: values for name, values in wanted if (column := header.lookup(name))}
 
 
-def _guess_id(
-    finder: Finder, id_names: Collection[str], roles: dict[str, Sequence[str]]
-) -> tuple[list[str], dict[str, Sequence[str]]]:
+def _guess_id(finder: Finder, roles: dict[str, Sequence[str]]) -> tuple[list[str], dict[str, Sequence[str]]]:
     """The id, and the roles with any folds that come with it."""
     if rows := finder.candidates([conventions.TIDY_ROW]):
         folds = finder.candidates(conventions.TIDY_FOLDS)
         finder.taken.update([*rows, *folds])
         return rows, {"fold": folds, **roles} if folds and finder.columns.fold is None else roles
     # SampleID stays no id, since the id is part of the fingerprint by which a history knows its test set.
-    usual = [name for name in finder.free if conventions.key(fold(name)) in conventions.NAMES["id"]]
-    candidates = finder.candidates(id_names) or usual
+    candidates = [name for name in finder.free if conventions.key(fold(name)) in conventions.NAMES["id"]]
     column = finder.choose("id", [name for name in candidates if name not in finder.sliced])
     repeats = [name for name in roles.get("fold", []) if conventions.REPEAT.fullmatch(fold(name))]
     if column and repeats and not finder.config.truth:  # a row recurs in each repeat

@@ -31,7 +31,7 @@ def read_header(source: Source) -> tuple[Source, Header, dict[int, Opened]]:
                 break
     head = {**reader.head, **{name: [value] for name, value in source.folder_columns(index).items()}}
     source = replace(source, decimal=reader.decimal, notes=reader.notes, guessed_encoding=reader.guessed_encoding)
-    return source, Header(file.name, head, reader.decimal, source.options.header), {index: opened}
+    return source, Header(file.name, head, reader.decimal, source.options.header, reader.roles), {index: opened}
 
 
 def read_pieces(

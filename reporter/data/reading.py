@@ -4,10 +4,11 @@ A task is asked three things in turn: whether a file's columns are its own (`rec
 (`claim`), and, once a test set's values have been surveyed, how those become numbers (`code`).
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from reporter.config.keys import Config
 from reporter.config.project import Project
 from reporter.core.arrays import Array
 from reporter.core.dataset import Prediction, Problem
@@ -55,6 +56,9 @@ class Coding:
     finish: Callable[[Sample, Sequence[Member]], Sample] = lambda sample, members: sample
     notes: Mapping[str, str] = field(default_factory=dict)  # topic: what was inferred
     findings: Sequence[Finding] = ()
+    # Where several rows of a file share an id, this makes them one before the join. It gets an Arrow table of coded
+    # fields (see `encode`), in which the rows of an id are all present.
+    condense: Callable[[Any, Table], Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Evidence:
     engine: Engine
     tables: Sequence[Table]
     members: Sequence[Member]
+    study_tables: Sequence[Table]  # those of every test set
 
 
 @dataclass(frozen=True)
@@ -72,9 +77,5 @@ class Reading:
     claim: Callable[[Finder], Claim]
     code: Callable[[Evidence], Coding]
     # Why a model's file is surely this task's, as in "the files have 'unique_id' and 'ds'"; else None.
-    recognises: Callable[[Header], str | None] = lambda header: None
-    # Where several rows of a file share an id, this makes them one before the join. It gets an Arrow table of coded
-    # fields (see `encode`), in which the rows of an id are all present, and gives one with the same columns or more.
-    condense: Callable[[Any, Table], Any] | None = None
-    id_names: Collection[str] = ()  # tried before the usual ones
+    recognises: Callable[[Header, Config], str | None] = lambda header, config: None
     keys: Sequence[str] = ()  # the config's keys that only this task has, such as columns.series; they imply it

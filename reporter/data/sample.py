@@ -30,7 +30,8 @@ COMMON = ("actual", "weight", "cluster", "entity", "fold", "time", "slice", unit
 
 def evidence_of(shelf: Shelf, meetings: Sequence[Meeting]) -> Evidence:
     tables = list(dict.fromkeys(table for meeting in meetings for table in meeting.tables))
-    return Evidence(shelf.project, shelf.engine, tables, [member for own in meetings for member in own.members])
+    members = [member for own in meetings for member in own.members]
+    return Evidence(shelf.project, shelf.engine, tables, members, shelf.tables)
 
 
 def samples_of(shelf: Shelf, meetings: Sequence[Meeting], reading: Reading, task_note: str) -> Iterator[Sample]:
@@ -48,7 +49,7 @@ def samples_of(shelf: Shelf, meetings: Sequence[Meeting], reading: Reading, task
             # Each random split predicts just a part of a truth that they share.
             shared_truth = len(meetings) > 1 and meetings[0].truth is meetings[1].truth is not None
             only_predicted = shared_truth or bool(project.config.truth and project.config.truth.only_predicted)
-            joined = join(gathered, project, reading, coding, entity, only_predicted)
+            joined = join(gathered, project, coding, entity, only_predicted)
             del gathered
             if meeting is meetings[-1]:
                 contents.clear()

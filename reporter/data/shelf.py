@@ -133,7 +133,7 @@ class _Layouts:
         if key not in self.settled:
             finder = Finder(header, self.config, item.entry, [i.settings.columns for i in source.inputs], self.labels)
             given = [role for role, value in (("run", item.run), ("test_set", item.test_set)) if value is not None]
-            self.settled[key] = find_layout(finder, self.reading.claim, self.reading.id_names, item.settings, given)
+            self.settled[key] = find_layout(finder, self.reading.claim, item.settings, given)
         layout = self.settled[key]
         provided = self.provided.get((item.run, item.test_set), Counter())
         is_long = layout.dimensions or any(layout.suspects.values())

@@ -13,7 +13,7 @@ from reporter.core.text import fold, quote, quoted
 from reporter.data import conventions, converters
 from reporter.data.align import Joined
 from reporter.data.encode import Slot
-from reporter.data.pieces import POSITION, Piece, merged_sample, sample_counts
+from reporter.data.pieces import HASH, POSITION, Piece, merged_sample, sample_counts
 from reporter.data.questions import Answer, ask, name_columns
 from reporter.data.reading import Field
 from reporter.data.tables import Table
@@ -43,6 +43,8 @@ def guess_cluster(tables: Sequence[Table], pieces: Sequence[Parts[Piece]]) -> st
 
 
 def _entity_counts(piece: Piece, name: str, table: Table) -> dict[int, int]:
+    if table.layout.claim.attempt_role and table.layout.id:  # an item counts once, however many rows it has
+        piece = piece.take(np.unique(arrow.to_numpy(piece[HASH]), return_index=True)[1])
     with table.source.blaming(piece[POSITION], name):
         return sample_counts(arrow.to_numpy(converters.clusters(table.source, piece[name]).drop_null()))
 

@@ -61,7 +61,7 @@ def with_history(results: Results, project: Project) -> tuple[Results, Record | 
         return (read(entry) for entry in reversed(timeline) if entry.as_of < results.as_of)
 
     sequence = 1 + max((entry.sequence for entry in entries), default=0)
-    results, record = monitor(results, project, earlier, sequence)
+    results, record = monitor(results, project.spelled_as(results.catalogue), earlier, sequence)
     replaced = [entry for entry in timeline if entry.as_of == results.as_of and entry.format_version > 1]
     known = bool(replaced) and _substance(read(replaced[0])) == _substance(record)
     before = [entry for entry in timeline if entry.as_of <= results.as_of and entry not in replaced][-EARLIER_SHOWN:]

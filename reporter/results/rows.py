@@ -226,6 +226,7 @@ class Example(TypedDict):
     actual: str
     predicted: str
     loss: float
+    details: NotRequired[dict[str, str]]  # by heading
 
 
 class InputInfo(TypedDict):

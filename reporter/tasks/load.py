@@ -61,7 +61,7 @@ def _recognised(project: Project, header: Header) -> Inferred | None:
                 raise project.error(tuple(key.split(".")), problem)
     if chosen:
         return chosen
-    reasons = ((name, task.reading.recognises(header)) for name, task in TASKS.items())
+    reasons = ((name, task.reading.recognises(header, config)) for name, task in TASKS.items())
     return next((Inferred(name, f"because {why}") for name, why in reasons if why), None)
 
 

@@ -17,9 +17,10 @@ from reporter.report import section_titles
 from reporter.tasks.classification.task import BINARY, MULTICLASS, MULTILABEL
 from reporter.tasks.facts import FACTS
 from reporter.tasks.forecast.task import FORECAST
+from reporter.tasks.graded.task import GRADED
 from reporter.tasks.regression.task import REGRESSION
 
-TASKS = {task.name: task for task in (REGRESSION, BINARY, MULTICLASS, MULTILABEL, FORECAST)}
+TASKS = {task.name: task for task in (REGRESSION, BINARY, MULTICLASS, MULTILABEL, FORECAST, GRADED)}
 ADDED: dict[str, dict[str, Metric]] = defaultdict(dict)  # by task and id
 KINDS: dict[str, dict[str, Any]] = {
     "mean": {"interval": methods.signed_mean, "unit": "number", "lowest": -np.inf},

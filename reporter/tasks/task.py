@@ -44,3 +44,4 @@ class Task:
     search_loss: Callable[[Sums, Metric], Parts[Array]]  # a loss per row that stands in for a metric
     example_loss: Callable[[Rows, Metric], Array]  # how bad each row is; NaN for one that is not worth listing
     example_texts: Callable[[Rows, int], tuple[str, str]]  # a row's actual and predicted value
+    example_details: Callable[[Rows, int, Metric], dict[str, str]] | None = None  # more about that row, by heading

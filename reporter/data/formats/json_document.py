@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from reporter.data.formats.reader import Reader, Request
-from reporter.data.formats.records import SHAPES, column_at, load_json, paths_in
+from reporter.data.formats.records import SHAPES, column_at, paths_in
 
 SAMPLE = 10_000  # records, in which the keys are looked for
 
@@ -13,9 +13,8 @@ Table = list[dict[str, Any]] | dict[str, Sequence[Any]]  # by row or by column
 
 
 class JsonDocument(Reader):
-    def __init__(self, text: str, request: Request) -> None:
+    def __init__(self, value: Any, request: Request) -> None:
         super().__init__(request)
-        value = load_json(text, request)
         try:
             self.table: Table = self._table_in(value) if isinstance(value, dict) else value
             self.paths = paths_in(_sample(self.table))

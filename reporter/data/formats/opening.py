@@ -13,9 +13,12 @@ from reporter.config.encoding import decode
 from reporter.config.locations import Location
 from reporter.data.formats.arrays import open_arrays
 from reporter.data.formats.delimited import Delimited
+from reporter.data.formats.harness import HarnessSamples, holds_samples
+from reporter.data.formats.inspect_log import InspectLog, is_log, open_archive
 from reporter.data.formats.json_document import JsonDocument
 from reporter.data.formats.json_lines import JsonLines
 from reporter.data.formats.reader import EMPTY, Reader, Request
+from reporter.data.formats.records import load_json
 from reporter.data.formats.typed import open_arrow, open_frame, open_parquet
 from reporter.errors import InputError
 
@@ -29,7 +32,8 @@ MAX_STREAMED = 2 << 30  # what a stream may always unpack to
 def open_file(file: Location, request: Request) -> tuple[Reader, Callable[[], str | None]]:
     """A reader, and a function that gives the SHA-256 of the bytes behind its columns, once they have been read."""
     with damage_reported(file.name):
-        return _open_location(file, request)
+        reader, digest = _open_location(file, request)
+        return HarnessSamples(reader) if holds_samples(reader) else reader, digest
 
 
 def _open_location(file: Location, request: Request) -> tuple[Reader, Callable[[], str | None]]:
@@ -53,6 +57,8 @@ def open_bytes(data: bytes | memoryview, suffix: str, request: Request) -> Reade
     """Binary formats are known by their first bytes, so a part needs no suffix."""
     if suffix in UNREAD:
         raise request.error(f"{suffix} files are not read. Save it as CSV, Parquet, Feather, JSON or xlsx.")
+    if suffix == ".eval":
+        return open_archive(bytes(data), request)
     if not bytes(data[:8]).startswith((PARQUET, *ARROW)):  # these need no copy
         data = unpacked(bytes(data), request.name)
     start = bytes(data[:8])
@@ -85,7 +91,8 @@ def _open_json(text: str, request: Request) -> Reader:
     if text.startswith("```"):  # copied from Markdown; the lines keep their numbers
         text = re.sub(r"\A```\w*", "", text).rstrip().removesuffix("```")
     if not re.match(r"\s*+\{[^\r\n]*\}[ \t]*+[\r\n]\s*+\{", text):
-        return JsonDocument(text, request)
+        value = load_json(text, request)
+        return InspectLog(value, request) if is_log(value) else JsonDocument(value, request)
     data = text.encode()
     return JsonLines(lambda: io.BytesIO(data), request, "utf-8")
 

@@ -21,12 +21,14 @@ def examples(report: Report) -> Iterator[Block]:
     for model in report.featured:
         if rows := [row for row in stored if row["model"] == model]:
             yield Heading(report.short_name(model, 90))
+            texts = [
+                {"Id": row["id"], **row.get("details", {}), "Actual": row["actual"], "Predicted": row["predicted"]}
+                for row in rows[:MAX_EXAMPLES]
+            ]
+            headings = [heading for heading in texts[0] if any(own[heading] for own in texts)]
             yield Table(
-                [Cell("Id"), Cell("Actual"), Cell("Predicted")],
-                [
-                    [Cell(shorten(text, 80)) for text in (row["id"], row["actual"], row["predicted"])]
-                    for row in rows[:MAX_EXAMPLES]
-                ],
+                list(map(Cell, headings)),
+                [[Cell(shorten(own[heading], 120)) for heading in headings] for own in texts],
                 f"{len(rows) - MAX_EXAMPLES} more are in results.json." if len(rows) > MAX_EXAMPLES else "",
                 kind="even",
             )
