@@ -16,6 +16,7 @@ from reporter.core.parts import Engine
 from reporter.jobs.cluster import DaskEngine, Sealed, _run
 from reporter.tasks.classification import ranking
 from tests import samples
+from tests.graded.test_grades import SECONDS, graded
 
 
 @pytest.fixture(scope="module")
@@ -149,3 +150,12 @@ def test_rank_metrics_over_parts_keep_their_stated_bound(monkeypatch, edges):
         <= bound
     )
     assert (bound < 1e-4) == (edges > 2**6)
+
+
+def test_dask_gives_the_same_graded_report(work, cluster):
+    models = write_parts(work, {"old": graded(1, 0, 1500, 3), "new": graded(2, 0.3, 1500, 3)})
+    columns = {"grades": ["correct", "judge", SECONDS], "attempt": "try", "cluster": "passage"}
+    keys = {"columns": columns, "pass_at": 2, "slices": ["topic", "auto"], "examples": 3}
+    on_dask = reporter.evaluate(models, engine=cluster.scheduler_address, **keys)
+    assert on_dask.rows == 1500
+    assert_same(on_dask, reporter.evaluate(models, **keys))

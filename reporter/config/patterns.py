@@ -16,6 +16,7 @@ from reporter.errors import InputError
 DIMENSIONS = ("model", "run", "test_set")
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 TOKEN = re.compile(r"(\{\w+\}|\*\*/|\*+|\?|\[!?+.[^\]]*\])")
+STAMP = re.compile(r"_\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{6}")  # as lm-evaluation-harness adds to a file's name
 WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "**": ".*", "?": "[^/]"}
 
 
@@ -84,7 +85,7 @@ def _match(fit: re.Match[str], folder: Path) -> Match:
     where, family = locate(fit.string, folder), fit.string
     for start, end in sorted((fit.span(name) for name in fit.groupdict() if name != "model"), reverse=True):
         family = f"{family[:start]}\0{family[end:]}"
-    family = re.sub(r"(?i)[-_.]?((?<![a-z])(seed|run)[-_=]?)?\0[-_]?", "", family)
+    family = re.sub(r"(?i)[-_.]?((?<![a-z])(seed|run)[-_=]?)?\0[-_]?", "", STAMP.sub("", family))
     steps = [step for step in family.split("/") if not step.startswith(".")]
     values = {name: tidy(value) for name, value in fit.groupdict().items()}
     return Match(where, locate("/".join(steps).rstrip("/") or "model", folder), values)
@@ -93,12 +94,14 @@ def _match(fit: re.Match[str], folder: Path) -> Match:
 def distinct_names(locations: list[Location]) -> list[str]:
     """Each file's stem or, where stems repeat, the parts of the paths that tell them apart."""
     stems = [location.plain_name.stem for location in locations]
-    if len(set(stems)) == len(stems):
+    if len(set(stems)) == len(stems) and not all(map(STAMP.search, stems)):
         return stems
     paths = [PurePosixPath(where.name if where.remote else Path(where.address).as_posix()).parts for where in locations]
     depth = max(map(len, paths))
     steps = [[path[-back] if back <= len(path) else "" for path in paths] for back in range(2, depth + 1)]
     names = stems if len(set(stems)) > 1 else [""] * len(stems)
+    if len(set(stems)) == len(stems):  # a time is a poor name, so folders that differ are better
+        return next(([*map(tidy, step)] for step in steps if len(set(step)) == len(step)), stems)
     for step in steps:
         if len(set(step)) > 1 and len(set(names)) < len(names):
             if len(set(step)) == len(step):

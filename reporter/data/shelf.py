@@ -130,7 +130,7 @@ class _Layouts:
     def of(self, source: Source, header: Header) -> Layout:
         item = source.inputs[0]
         key = (*(own.entry for own in source.inputs), item.name, *header.names)
-        if key not in self.settled:
+        if key not in self.settled or header.roles:  # a format that states roles does so for each file
             finder = Finder(header, self.config, item.entry, [i.settings.columns for i in source.inputs], self.labels)
             given = [role for role, value in (("run", item.run), ("test_set", item.test_set)) if value is not None]
             self.settled[key] = find_layout(finder, self.reading.claim, item.settings, given)

@@ -10,8 +10,7 @@ from reporter.tasks.exhibits import Exhibits, Scene, rounded
 from reporter.tasks.graded.metrics import Grade, changes, grades_of, is_right_or_wrong
 
 MAX_SPREADS = 4
-MAX_LEVELS = 11  # of a rating scale, whose values each get a point; other grades are binned
-BINS = 20
+MAX_LEVELS = 21  # of a rating scale, whose values each get a point; other grades are binned
 TAIL = 0.01  # of the items, which the outer bins take in where a few lie far out
 
 
@@ -44,10 +43,11 @@ def _change(scene: Scene, model: str, grade: Grade) -> Change:
 def _spreads(grade: Grade, sums: list[Sums]) -> list[dict[str, Series]]:
     """For each model, the share of the items at each level or between each two edges. The models share these."""
     levels = np.array(sorted(set().union(*(own.total(_levels, grade) for own in sums))))
-    if len(levels) <= MAX_LEVELS:
+    items = sums[0].rows[0]
+    if len(levels) <= min(MAX_LEVELS, max(items / 4, 6)):
         kind, places, cuts = "levels", levels, (levels[1:] + levels[:-1]) / 2
     else:
-        places = np.linspace(*_range(grade, sums), BINS + 1)
+        places = np.linspace(*_range(grade, sums), 21 if items >= 200 else 11)
         kind, cuts = "edges", places[1:-1]
     weights = [own.total(_histogram, grade, cuts) for own in sums]
     return [{kind: rounded(places, 9), "shares": rounded(own / own.sum())} for own in weights]

@@ -52,7 +52,7 @@ def _named(table: Table, outputs: columns.Grades) -> Named:
 
 def _code(evidence: Evidence) -> Coding:
     refusals.refuse_settings(evidence, "graded", ("positive", "costs", "classes", "ignore"))
-    _refuse_unknown_grades(evidence)
+    _refuse_unknown_columns(evidence)
     config, each = evidence.project.config, [_named(member.table, member.outputs) for member in evidence.members]
     for member in evidence.members:
         refusals.refuse_threshold(member, "these rows are graded")
@@ -86,9 +86,13 @@ def _pass_grade(k: int, grade: str) -> Grade:
     return Grade(f"pass_at_{k}", f"pass_at_{k}", "higher", f"pass@{k}", meaning, formula)
 
 
-def _refuse_unknown_grades(evidence: Evidence) -> None:
+def _refuse_unknown_columns(evidence: Evidence) -> None:
     """The tasks of a suite may each have just some of the grades that the config lists for all."""
-    tables = [table for table in evidence.study_tables if not table.source.inputs[0].settings.columns.grades]
+    attempt, every = evidence.project.config.columns.attempt, evidence.study_tables
+    if attempt and not any("attempt" in table.layout.roles for table in every):
+        hint = did_you_mean(attempt[0], every[-1].layout.header.names)
+        raise evidence.project.error(("columns", "attempt"), f"no file has {quoted(attempt)}. {hint}")
+    tables = [table for table in every if not table.source.inputs[0].settings.columns.grades]
     each = [_named(table, outputs) for table in tables for outputs in table.layout.claim.outputs]
     names = {own for named in each for name, (grade, _) in named.items() for own in (name, grade.column)}
     for index, grade in enumerate(evidence.project.config.columns.grades or []):

@@ -1,11 +1,11 @@
 """What graded rows add to a report."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from reporter.core.text import Digits, count, listing, plain, shorten
+from reporter.core.text import Digits, listing, plain, shorten
 from reporter.report import (
     Axis,
     Block,
@@ -29,12 +29,19 @@ MAX_LISTED = 12
 MAX_ITEMS = 1e7  # past this, the number of items needed is of no use
 
 
+def _deciding_sizes(report: Report) -> dict[str | None, int]:
+    """The items of each test set that decides."""
+    results = report.results
+    if not report.over_sets:
+        return {results.deciding_set: results.rows}
+    deciding = [info for info in results.test_sets if not info["training"]] or results.test_sets
+    return {info["name"]: info["rows"] for info in deciding}
+
+
 def changes(report: Report) -> Iterator[Block]:
     """Continues the shared section with the items fixed and broken, in each test set that decides."""
     results = report.results
-    sets = {info["name"]: info["rows"] for info in results.test_sets if not info["training"]}
-    sizes = sets if report.over_sets else {results.deciding_set: results.rows}
-    models = report.challengers[:3]
+    sizes, models = _deciding_sizes(report), report.challengers[:3]
     stored = {(change["test_set"], change["model"]): change for change in results.changes}
     if not models or any((name, model) not in stored for name in sizes for model in models):
         return
@@ -76,6 +83,7 @@ def _changed(name: str, items: int, counts: np.ndarray) -> list[Cell]:
 def spread(report: Report) -> Iterator[Block]:
     series = report.curves[report.leader]["series"] if report.leader in report.curves else {}
     grades = [key.removeprefix("shares:") for key in series if key.startswith("shares:")]
+    grades = grades[:2] if len(report.results.test_sets) > 1 else grades
     if not grades:
         return
     caption = (
@@ -98,7 +106,11 @@ def _spread_chart(report: Report, grade: str) -> Chart:
 
     lines = [line(model, series) for model, series in reversed(having.items())]
     title = shorten(report.title(grade), 40)
-    ticks = [(level or 0, plain(level or 0, 2)) for level in lines[0].x] if lines[0].markers else []
+    ticks = (
+        [(level or 0, plain(level or 0, 2)) for level in lines[0].x]
+        if lines[0].markers and len(lines[0].x) < 12
+        else []
+    )
     return Chart(
         f"spread-{grade}",
         f"How {report.term(grade)} is spread over the items. {report.in_words(grade, having)}",
@@ -109,10 +121,16 @@ def _spread_chart(report: Report, grade: str) -> Chart:
 
 
 def items_needed(report: Report) -> Iterator[Block]:
-    results = report.results
-    compared = {model: results.comparison(model, report.primary) for model in report.challengers}
-    known = {model: row for model, row in compared.items() if row and row["detectable"]}
-    if not known:
+    results, rows = report.results, []
+    sizes = _deciding_sizes(report)
+    models = report.challengers[: 3 if report.over_sets else None]
+    for name, items in list(sizes.items())[:MAX_LISTED]:
+        for model, row in _tested(report, models, name).items():
+            needed, size = _needed(row, items), report.change_digits(row)(row["detectable"])
+            amount = count_cell(needed) if needed else Cell(f"over {MAX_ITEMS:,.0f}", number=True, faint=True)
+            cells = [report.name(model), count_cell(items), Cell(size, number=True), report.change(row), amount]
+            rows.append([Cell(shorten(name or "")), *cells] if report.over_sets else cells)
+    if not rows:
         return
     text = (
         f"How many items it takes to show a true change in {report.term(report.primary)} four times in five, with "
@@ -121,18 +139,22 @@ def items_needed(report: Report) -> Iterator[Block]:
     if any(len(info["runs"]) > 1 for info in results.models):
         text += " More items do not lessen the luck of training, so with several runs it can take more than this."
     yield Paragraph(text, lead=True)
-    head = ["Change seen", f"Detectable with {count(results.rows, 'item')}", "Items for the change seen"]
-    rows = []
-    for model, row in known.items():
-        needed, size = _needed(row, results.rows), report.change_digits(row)(row["detectable"])
-        items = count_cell(needed) if needed else Cell(f"over {MAX_ITEMS:,.0f}", number=True, faint=True)
-        rows.append([report.name(model), report.change(row), Cell(size, number=True), items])
-    yield Table([Cell("Model"), *(Cell(text, number=True) for text in head)], rows)
-    caption = (
-        "Each line is the smallest change that a test set of that size would show, and its mark is the change seen "
-        "here. The grey line is this test set. Four times the items show a change of half the size."
-    )
-    yield Figure(caption, [_needed_chart(report, known)], report.legend(known), [report.primary])
+    numbers = ("Items", "Change that they can show", "Change seen", "Items needed for it")
+    head = [Cell("Model"), *(Cell(title, number=True) for title in numbers)]
+    note = f"The first {MAX_LISTED} of {len(sizes):,} test sets." if len(sizes) > MAX_LISTED else ""
+    yield Table([Cell("Test set"), *head] if report.over_sets else head, rows, note)
+    if not report.over_sets:
+        caption = (
+            "Each line is the smallest change that a test set of that size would show, and its mark is the change "
+            "seen here. The grey line is this test set. Four times the items show a change of half the size."
+        )
+        tested = _tested(report, models, results.deciding_set)
+        yield Figure(caption, [_needed_chart(report, tested)], report.legend(tested), [report.primary])
+
+
+def _tested(report: Report, models: Sequence[str], test_set: str | None) -> dict[str, Comparison]:
+    compared = {model: report.results.comparison(model, report.primary, test_set=test_set) for model in models}
+    return {model: row for model, row in compared.items() if row and row["detectable"]}
 
 
 def _needed(row: Comparison, items: int) -> float | None:
@@ -168,7 +190,7 @@ PRESENTATION = Presentation(
     sections=[
         Section("What changed", changes),
         Section("Spread of the grades", spread, per_set=True),
-        Section("Items needed", items_needed, per_set=True),
+        Section("Items needed", items_needed),
     ],
     describe=lambda report: "graded",
     terms="An item's grade is the mean over its attempts.",
