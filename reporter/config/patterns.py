@@ -94,7 +94,7 @@ def _match(fit: re.Match[str], folder: Path) -> Match:
 def distinct_names(locations: list[Location]) -> list[str]:
     """Each file's stem or, where stems repeat, the parts of the paths that tell them apart."""
     stems = [location.plain_name.stem for location in locations]
-    if len(set(stems)) == len(stems) and not all(map(STAMP.search, stems)):
+    if len(set(stems)) == len(stems) and not any(map(STAMP.search, stems)):
         return stems
     paths = [PurePosixPath(where.name if where.remote else Path(where.address).as_posix()).parts for where in locations]
     depth = max(map(len, paths))

@@ -46,6 +46,7 @@ class Claim:
     added_slices: Collection[str] = ()  # columns to slice by that the task works out itself
     attempt_role: str | None = None  # the role that tells apart several rows of one id, if the task has one
     private: Collection[str] = ()  # columns such as prompts, which are neither searched nor quoted in advice
+    shown: Collection[str] = ()  # columns of prose that are only shown, for which a short form will do
 
     @property
     def values(self) -> list[str]:
@@ -78,6 +79,12 @@ class Layout:
     def needed(self) -> list[str]:
         suspects = (column for columns in self.suspects.values() for column in columns)
         return list(dict.fromkeys([*self.used, *suspects, *self.pooled, *self.stages, *self.entities, *self.witnesses]))
+
+    @property
+    def brief(self) -> set[str]:
+        """The columns that are shown and have no other use."""
+        roles = (column for columns in self.roles.values() for column in columns)
+        return set(self.claim.shown).difference(self.id, roles, self.where, self.slices.values())
 
     @property
     def numeric(self) -> set[str]:

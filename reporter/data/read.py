@@ -55,6 +55,7 @@ def _read_file(
     """Its columns, its SHA-256 and its decimal mark."""
     reader, digest = opened.get(index) or source.open(index)
     reader.decimal = reader.decimal or source.decimal
+    reader.brief.update(layout.brief)
     constants = source.folder_columns(index)
     stored = [name for name in layout.needed if name not in constants]
     if absent := [name for name in stored if name not in reader.names]:

@@ -44,7 +44,7 @@ class HarnessSamples(Reader):
 
     def __init__(self, table: Reader) -> None:
         super().__init__(table.request)
-        self.table, self.decimal = table, table.decimal
+        self.table, self.decimal, self.brief = table, table.decimal, table.brief
         self.stored = {RENAMED.get(name, name): name for name in table.names}
         self.names = list(dict.fromkeys([*self.stored, FILTER]))
         metrics = self._metrics()

@@ -65,7 +65,9 @@ class JsonLines(Reader):
         if rows is not None:
             return [column_at(self.sample[:rows], path) for path in paths]
         schema = pa.schema(_fields({path: column_at(self.sample, path).type for path in paths}))
-        pieces = [self._parse(block, paths, schema) for block in self._blocks() if not block[1].isspace()]
+        blocks = (block for block in self._blocks() if not block[1].isspace())
+        parsed = (zip(names, self._parse(block, paths, schema), strict=True) for block in blocks)
+        pieces = [[arrow.brief(cells) if name in self.brief else cells for name, cells in block] for block in parsed]
         return [arrow.joined(chunks) for chunks in zip(*pieces, strict=True)]
 
     def _parse(self, block: Block, paths: list[Path], schema: Any) -> list[Any]:

@@ -39,6 +39,7 @@ class Reader(ABC):
         self.notes: list[str] = []
         self.names: list[str] = []
         self.roles: Mapping[str, Sequence[str]] = {}  # the columns whose role the format itself states
+        self.brief: set[str] = set()  # columns of prose, which may come shortened to save memory
         self.guessed_encoding: str | None = None  # unless it is one of Unicode's, which are certain
         self.decimal: str | None = request.options.decimal
 

@@ -12,9 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.core.arrays import Array
+from reporter.core.text import shorten
 from reporter.data.values.cells import GROUPED, NULL_WORDS, CellError, label, usual_mark
 
 SAMPLE_ROWS = 200
+BRIEF_LENGTH = 400
 BRACKETED = r"^(\[+ *-?\d[\d.]*([eE][+-]?\d+)? *\]+)?$"
 
 
@@ -168,6 +170,15 @@ def as_text(column: Any) -> Any:
     if pa.types.is_decimal(column.type):
         return pc.replace_substring_regex(text, r"^0E.*", "0")
     return text
+
+
+def brief(column: Any) -> Any:
+    """Prose, or lists of it, as one line of text for each row that keeps its start and its end."""
+
+    def text(cell: Any) -> str:
+        return " ".join(map(text, cell)) if isinstance(cell, list) else "" if cell is None else str(cell)
+
+    return pa.array([shorten(text(cell), BRIEF_LENGTH) for cell in column.to_pylist()], pa.string())
 
 
 def with_nulls(column: Any) -> Any:

@@ -185,7 +185,10 @@ def _refuse_grades(member: Member, labels: Labels, column: str) -> None:
             for name in filter(None, [member.outputs.predicted, *others[:1]])
         ]
         problem = f"{quote(column)} holds only 0 and 1, so it may say whether a prediction was right, and be no score."
-        raise ask(table.name, problem, *answers[:1], name_columns("If it is the model's score", (), score=column))
+        graded = name_columns("To report it as a grade", (), grades=[column])
+        raise ask(
+            table.name, problem, *answers[:1], graded, name_columns("If it is the model's score", (), score=column)
+        )
 
 
 def _fractions_as_scores(member: Member, labels: Labels, classes: Classes) -> Bound:

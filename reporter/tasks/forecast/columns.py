@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from reporter.config.keys import Columns
+from reporter.config.keys import Columns, Config
 from reporter.core.text import quote, quoted
 from reporter.data import conventions
 from reporter.data.header import Finder, Header, merged
@@ -44,7 +44,7 @@ def ends(level: float) -> tuple[float, float]:
     return round(0.5 - level / 200, 8), round(0.5 + level / 200, 8)
 
 
-def recognises(header: Header) -> str | None:
+def recognises(header: Header, config: Config) -> str | None:
     pairs = (("unique_id", "ds"), ("ds", "cutoff"))
     return next((f"the files have {quoted(pair)}" for pair in pairs if all(map(header.lookup, pair))), None)
 

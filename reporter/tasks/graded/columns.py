@@ -103,6 +103,7 @@ def claim(finder: Finder) -> Claim:
         id=ids,
         attempt_role="attempt",
         private=private,
+        shown=list(texts.values()),
     )
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from reporter.config import keys
 from reporter.core.arrays import Array
 from reporter.core.dataset import Dataset, Prediction, Problem
-from reporter.core.text import count, did_you_mean, fold, listing, natural, quote, quoted, shorten
+from reporter.core.text import count, did_you_mean, fold, listing, natural, quote, quoted
 from reporter.data import converters
 from reporter.data.conventions import key
 from reporter.data.pieces import id_text, labelled, value_hashes
@@ -29,7 +29,6 @@ from reporter.tasks.graded import attempts, columns
 from reporter.tasks.graded.metrics import Grade, grades_of, key_of, pass_at
 
 MAIN_GRADE = "main_grade"
-MAX_TEXT = 1000  # characters of a prompt or an answer, for `examples`
 Named = dict[str, tuple[keys.Grade, str | None]]  # by the metric's name: its column, and the variant of its rows
 
 
@@ -134,7 +133,7 @@ def _run(config: keys.Config, first: str, member: Member) -> RunCoding:
         Field("grade", (grade.column, *variant), partial(_numbers, table.source, wanted, skip_gaps), name)
         for name, (grade, wanted) in named.items()
     ]
-    fields += [Field("text", (column,), _shortened, role) for role, column in outputs.texts.items()]
+    fields += [Field("text", (column,), arrow.brief, role) for role, column in outputs.texts.items()]
     if outputs.item_hash:
         fields.append(Field("text", (outputs.item_hash,), lambda cells: pa.array(value_hashes(cells, None)), "hash"))
     gives = frozenset(["predicted", *map(key_of, named), *(f"pass_at_{k}" for k in config.pass_at)])
@@ -151,13 +150,6 @@ def _numbers(source: Source, wanted: str | None, skip_gaps: bool, cells: Any, va
         labels, index = labelled(variants, source.decimal)
         values = pc.if_else(np.array([label == wanted for label in labels]).take(index), values, np.nan)
     return values.fill_null(np.nan) if skip_gaps else values
-
-
-def _shortened(cells: Any) -> Any:
-    def text(cell: Any) -> str:
-        return " ".join(map(text, cell)) if isinstance(cell, list) else "" if cell is None else str(cell)
-
-    return pa.array([shorten(text(cell), MAX_TEXT) for cell in cells.to_pylist()], pa.string())
 
 
 def _predict(first: str, ks: Sequence[int], arrays: Arrays, actual: Array) -> Prediction:
