@@ -73,6 +73,8 @@ VALIDATION = re.compile(r"(.*[_ .-])?(val|valid|validation|dev)([_ .-].*|set|\d+
 VAGUE_SCORE = "score"
 # Names of the actual values that some tools give to their predictions.
 VAGUE_ACTUAL = ("label", "labels", "class")
+RIGHT_OR_WRONG = ("correct", "is_correct", "passed", VAGUE_SCORE)
+GRADES = (*RIGHT_OR_WRONG, "grade", "reward", "rating", "pass", "success", "resolved", "acc", "accuracy", "exact_match")
 # An id only where every file has it.
 WEAK_IDS = ("index", "idx")
 # PyCaret: the probability of whichever class was predicted.

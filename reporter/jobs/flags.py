@@ -26,8 +26,10 @@ LISTS = {
     "pass_at": ("--pass-at", "adds the chance of a pass in this many attempts"),
     "ignore": ("--ignore", 'an actual value that means "not labelled"'),
 }
-ROLES = ("id", "actual", "predicted", "score", "probabilities", "weight", "cluster", "fold", "time")
-ROLES += ("model", "run", "test_set", "grades", "attempt")
+ROLES = (
+    *("id", "actual", "predicted", "score", "probabilities", "weight", "cluster", "fold", "time"),
+    *("model", "run", "test_set", "grades", "attempt"),
+)
 ROLES_OF_SEVERAL = ("id", "cluster", "fold", "grades", "attempt")
 ROLES_PER_MODEL = ("predicted", "score")
 

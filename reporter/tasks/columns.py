@@ -222,6 +222,8 @@ def _ask_for_unknown(finder: Finder, actual: str | None, outputs: Sequence[Predi
     predicted = offers.pop() if offers and lacks_outputs else None
     if lacks_actual:
         elsewhere = [Answer("If they are in another file", {"truth": "FILE"})] if finder.holds_models else []
+        if grades := [name for name in finder.header.names if key(name) in conventions.GRADES and elsewhere]:
+            elsewhere.append(Answer("If the rows are already graded", {"columns": {"grades": grades}}))
         note_unknown(finder, "actual", "the actual values", offers[-1] if offers else None, *elsewhere)
     if lacks_outputs:
         note_unknown(finder, "predicted", "the predictions", predicted)

@@ -117,12 +117,12 @@ def test_runs_and_test_sets_of_a_long_file():
         graded(at, 2 * (model == "new"), 60, 2).assign(model=model, seed=seed, dataset=split)
         for at, (model, seed, split) in enumerate(keys)
     )
-    results = evaluate({"all": frame}, attempt="try")
+    results = evaluate(frame, attempt="try")
     means = frame.groupby(["model", "dataset", "seed"]).correct.mean()
     row = results.metric("new", "correct", test_set="code")
     assert (row["value"], row["run_sd"], row["rows"]) == approx((*means["new", "code"].agg(["mean", "std"]), 60))
-    assert results.value(row["model"], "correct") == approx(means["new"].mean())
-    assert results.comparison(row["model"], "correct")["verdict"] == "better"
+    assert results.value("new", "correct") == approx(means["new"].mean())
+    assert results.comparison("new", "correct")["verdict"] == "better"
 
 
 @pytest.mark.parametrize("name", ["accuracy", "Exact Match", "F1", "coverage", "rows", "rmse", "em,strict"])

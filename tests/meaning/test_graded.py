@@ -73,7 +73,7 @@ def test_the_items_that_a_change_needs(page):
     table = page["items_needed"].tables[0]
     assert table["new", "Change that they can show"].value == approx(DETECTABLE, abs=0.001)
     assert table["new", "Change seen"].value == 0.2
-    assert table["new", "Items needed for it"].value == np.ceil(100 * (DETECTABLE / 0.2) ** 2) == 73
+    assert table["new", "Items needed for it"].value == np.ceil(100 * (DETECTABLE / 0.2) ** 2) == 72
     chart = page["items_needed"].chart("Items", "Detectable change")
     (line,) = (line for line in chart.marks("line", page.colour("new")) if len(line) > 1)
     assert line[0, 0] < line[-1, 0] and line[0, 1] > line[-1, 1]

@@ -142,7 +142,7 @@ def _text(content: Any) -> str:
 
 def _scores(sample: Record) -> Record:
     """A scorer that gives a mapping has a score for each key."""
-    scores = {}
+    scores: Record = {}
     for scorer, score in (sample.get("scores") or {}).items():
         value = score["value"]
         scores |= {f"{scorer}.{key}": own for key, own in value.items()} if isinstance(value, dict) else {scorer: value}

@@ -63,7 +63,7 @@ def read_past(evidence: Evidence) -> Past:
 
     own = item.settings.columns.model_copy(update={"id": [], "weight": "", "cluster": []})
     finder = Finder(header, config, item.entry, [own], ())
-    layout = find_layout(finder, claim, (), item.settings, conventions.DIMENSIONS)
+    layout = find_layout(finder, claim, item.settings, conventions.DIMENSIONS)
     layout = replace(layout, entities=[])
     source, pieces = read_pieces(source, layout, config.ignore, evidence.engine, opened)
     time = layout.roles["time"][0]

@@ -49,7 +49,8 @@ def _code(evidence: Evidence) -> Coding:
         named = listing(map(percent, shared), 12) or "none"
         notes["Quantiles"] = f"Pinball loss and WQL use only those that all models with quantiles have: {named}."
     finish = partial(_finish, read_past(evidence) if config.past else None)
-    return Coding(Problem("forecast", details=backtest), _fields, partial(_run, backtest), finish, notes)
+    problem = Problem("forecast", details=backtest)
+    return Coding(problem, _fields, partial(_run, backtest), finish, notes, condense=_with_places)
 
 
 def _levels(shares: set[float]) -> list[float]:
@@ -214,4 +215,4 @@ def _crossed_rows(data: Dataset) -> Array:
     return np.array([np.count_nonzero(np.any(flags, 0)) for flags in crossed])
 
 
-READING = Reading(columns.claim, _code, columns.recognises, _with_places, keys=KEYS)
+READING = Reading(columns.claim, _code, columns.recognises, keys=KEYS)

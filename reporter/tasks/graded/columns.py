@@ -8,13 +8,11 @@ from itertools import chain
 
 from reporter.config.keys import Config, Grade
 from reporter.core.text import fold, quote
-from reporter.data.conventions import FORMS, NAMES, is_index, key
+from reporter.data.conventions import FORMS, GRADES, NAMES, RIGHT_OR_WRONG, is_index, key
 from reporter.data.header import Finder, Header, merged
 from reporter.data.layout import Claim, Outputs
 from reporter.data.questions import name_columns
 
-RIGHT_OR_WRONG = ("correct", "is_correct", "passed", "score")
-GRADES = (*RIGHT_OR_WRONG, "grade", "reward", "rating", "pass", "success", "resolved", "acc", "accuracy", "exact_match")
 ITEM_IDS = ("doc_id", "item_id", "item", "question_id", "problem_id", "problem", "task_id", "instance_id", "prompt_id")
 TEXTS = {
     "prompt": ("prompt", "question", "input", "instruction", "query"),

@@ -167,7 +167,7 @@ def _needed(row: Comparison, items: int) -> float | None:
     return float(math.ceil(needed / step) * step)
 
 
-def _needed_chart(report: Report, known: Mapping[str, Comparison]) -> Chart:
+def _needed_chart(report: Report, known: dict[str, Comparison]) -> Chart:
     items = report.results.rows
     needed = {model: number for model, row in known.items() if (number := _needed(row, items))}
     limits = min([items, *needed.values()]) / 3, 3 * max([items, *needed.values()])
