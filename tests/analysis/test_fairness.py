@@ -124,6 +124,12 @@ def test_confident_judges_the_far_end_and_skips_no_group():
     assert judged(gate, a=(2500, 5000), b=(2450, 5000), tiny=(3, 6))[0] == "failed"
 
 
+def test_the_rate_of_the_other_class_can_be_gated():
+    assert judged(RATIO, a=(10, 100), b=(20, 100))[0] == "failed"
+    status, measured = judged(RATIO | {"class": 0}, a=(10, 100), b=(20, 100))
+    assert status == "passed" and measured.startswith("0.889") and measured.endswith("0.800 in b against 0.900 in a")
+
+
 def test_every_model_is_judged_and_each_rule():
     models = {"old": groups(a=(20, 100), b=(50, 100)), "new": groups(a=(45, 100), b=(50, 100))}
     gates = reporter.evaluate(models, gates=[RATIO | GAP | {"min": 0.46}]).gates

@@ -87,6 +87,8 @@ def binary(frame, w):
             "gini": 2 * sk.roc_auc_score(y, s, sample_weight=w) - 1,
             "ks": np.abs(np.subtract(*sk.roc_curve(y, s, sample_weight=w)[:2])).max(),
             "selection_rate": (tp + fp) / w.sum(),
+            ("selection_rate", "1"): (tp + fp) / w.sum(),
+            ("selection_rate", "0"): (tn + fn) / w.sum(),
         }
     )
 

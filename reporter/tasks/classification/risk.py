@@ -82,7 +82,10 @@ def ks(sums: Sums) -> Array:
 
 
 def _selection_test(model: Estimate, other: Estimate) -> Test | None:
-    """A row that only this model flags is a positive that it fixes, or a negative that it breaks."""
+    """A row that only this model flags is a positive that it fixes, or a negative that it breaks.
+
+    The test is the same for both classes, as their rates add up to 1.
+    """
     if not (model.countable and other.countable):
         return None
     sums = model.sums
@@ -91,10 +94,10 @@ def _selection_test(model: Estimate, other: Estimate) -> Test | None:
     return mcnemar(model.value - other.value, gained[:, None], lost[:, None], sums.rows[:, None])
 
 
-@metric("Selection rate", "neither", "(TP + FP) / all", interval=of_all_rows, test=_selection_test)
+@metric("Selection rate", "neither", "(TP + FP) / all", per_class=True, interval=of_all_rows, test=_selection_test)
 def selection_rate(sums: Sums) -> Array:
-    """The share of rows that the model flags as positive, rightly or not."""
-    return np.asarray(positive(sums, predicted(sums)) / sums.weight)
+    """The share of rows that the model predicts as a class, rightly or not."""
+    return np.asarray(predicted(sums) / sums.weight[..., None])
 
 
 METRICS = (gini, ks, selection_rate)

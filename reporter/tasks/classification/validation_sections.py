@@ -97,8 +97,8 @@ def _introduction(report: Report) -> str:
     first, *others = results.test_sets
     chance = by_chance(results, min(info["rows"] for info in others), 1 - results.confidence)
     return (
-        f"{text} PSI is how far they have moved since “{shorten(first['name'])}”. By custom {MODERATE} calls for a "
-        f"look and {LARGE} is a large shift; on this many independent rows, chance alone gives up to "
+        f"{text} PSI is how far they have moved since “{shorten(first['name'])}”. From {MODERATE}, in bold, it "
+        f"calls for a look, and {LARGE} is a large shift. On this many independent rows, chance alone gives up to "
         f"{PSI_DIGITS(chance)}."
     )
 
