@@ -27,9 +27,9 @@ MAX_CLASSES = 2_000
 MAX_GROUPS = 2_000
 ABOVE_EVERY_PROBABILITY = 1.001  # the threshold that flags no row, not even one with a probability of 1
 
-Format = Literal["html", "pdf", "json", "md", "csv", "junit"]
 Scale = Literal["probability", "logit", "rank", "reversed"]
 Goal = Literal["cost", "f1"]
+Format = Literal["html", "pdf", "json", "md", "csv", "junit", "tex", "figures"]
 Direction = Literal["lower", "higher"]
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
@@ -93,6 +93,7 @@ Formats = Annotated[
     list[Annotated[Format, _choice(Format)]], _or_text(lambda text: text.split(","), Format | list[Format])
 ]
 PageSize = Literal["A4", "Letter", "Legal", "A3"]
+PdfVariant = Literal["pdf/a-2b", "pdf/a-2u", "pdf/a-2a", "pdf/a-3b", "pdf/a-3u", "pdf/a-3a", "pdf/a-4e", "pdf/ua-1"]
 
 
 class Keys(BaseModel):
@@ -312,9 +313,12 @@ class Gate(Keys):
 class Output(Keys):
     dir: str | None = Field(None, description="Default: `reports/<config stem>` beside the config.")
     formats: Formats = Field(
-        ["html", "pdf", "json"], min_length=1, description="Any of html, pdf, json, md, csv and junit."
+        ["html", "pdf", "json"], min_length=1, description="Any of html, pdf, json, md, csv, junit, tex and figures."
     )
     page_size: Annotated[PageSize, _choice(PageSize)] = Field("A4", description="A4, Letter, Legal or A3.")
+    pdf_variant: Annotated[PdfVariant, _choice(PdfVariant)] | None = Field(
+        None, description="A standard for the PDF to meet, such as `pdf/a-3u` for archives."
+    )
     logo: str | None = Field(None, description="A PNG, JPEG or SVG file for the first page.")
     css: str | None = Field(None, description="A style sheet, applied after the built-in one.")
     templates: str | None = Field(None, description="A folder with a `report.html` that extends `base.html`.")
@@ -378,6 +382,7 @@ class Config(Keys):
     examples: int = Field(0, ge=0, le=1000, description="Lists this many worst rows, with their ids.")
     gates: list[Gate] = Field([], description="Rules that set the exit code.")
     as_of: date | None = Field(None, description="The date of the data. Default: the newest `time`, else today.")
+    sign_off: Names = Field([], description="Roles that each get a line for name, date and decision.")
     history: str | None = Field(None, description="A folder of earlier results. Needs `task` and `primary_metric`.")
     max_age: Duration | None = Field(None, description="Refuses a prediction file older than this, such as `36h`.")
     engine: str = Field(

@@ -42,7 +42,7 @@ def evaluate(project: Project, custom: Sequence[Metric] = (), progress: Progress
 
     ignore_invalid_backend()
     refuse_stale(project)
-    look = read_look(project.config.output, project.paths)
+    look = read_look(project.config, project.paths)
     with nullcontext(Engine()) if project.config.engine == "memory" else dask_engine(project) as engine:
         results = evaluate_project(project, engine, custom, progress)
     return replace(results, look=look)

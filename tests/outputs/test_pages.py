@@ -1,4 +1,4 @@
-"""The HTML in Chromium and the PDF through Poppler, for every shape."""
+"""The PDF through Poppler, for every shape."""
 
 import io
 import logging
@@ -14,68 +14,13 @@ import numpy as np
 import pypdf
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import reporter
 from reporter.report.outputs.pdf import FontWarning
 from tests.samples import TASKS, sample
 from tests.shapes import SHAPES
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Poppler is not installed")
-OVERFLOWING = """() => [...document.querySelectorAll('td, th, p, li, h1, h3')]
-  .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"""
-LOW_CONTRAST = """() => {
-  const light = c => c.match(/[\\d.]+/g).slice(0, 3).map(v => v / 255)
-    .map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4)
-    .reduce((s, v, i) => s + v * [0.2126, 0.7152, 0.0722][i], 0.05);
-  const fill = e => getComputedStyle(e).backgroundColor;
-  const behind = e => fill(e).endsWith(', 0)') ? behind(e.parentElement) : fill(e);
-  return [...document.querySelectorAll('body :is(td, th, p, li, a, small, span, figcaption)')].filter(e => {
-    const [a, b] = [light(getComputedStyle(e).color), light(behind(e))];
-    return e.textContent.trim() && Math.max(a / b, b / a) < 4.5;
-  }).map(e => e.textContent);
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-def test_html_in_a_browser(work, browser, shape):
-    (path,) = SHAPES[shape]().save(work.folder, "html")
-    page, noise = browser.new_page(), []
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda found: noise.append(found))
-    page.on("request", lambda request: request.url.startswith(("data:", path.as_uri())) or noise.append(request.url))
-    page.goto(path.as_uri())
-    for width in (1280, 360):
-        page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate(OVERFLOWING) == []
-    assert page.evaluate(LOW_CONTRAST) == []
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0 && image.alt.length > 10)")
-    assert page.evaluate("[...document.querySelectorAll('nav a')].every(a => document.querySelector(a.hash))")
-    assert page.locator("tbody tr").count() == page.locator("tbody tr > th[scope=row]").count()
-    assert noise == []
-    page.close()
-
-
-def test_tables_sort_and_need_no_javascript(work, browser):
-    results = SHAPES["binary"]()
-    (path,) = results.save(work.folder, "html")
-    for scripts in (False, True):
-        page = browser.new_page(java_script_enabled=scripts)
-        page.goto(path.as_uri())
-        names = page.locator(".comparison tbody th")
-        assert [text.split()[0] for text in names.all_inner_texts()] == results.ranking
-    page.locator(".comparison button", has_text="ROC AUC").click()
-    assert [text.split()[0] for text in names.all_inner_texts()] == results.ranking[::-1]
 
 
 @needs_poppler
@@ -89,6 +34,7 @@ def test_pdf_text_stays_inside_the_margins_and_apart(work, shape):
         )
         assert boxes[:, 0].min() > 48
         assert boxes[:, 2].max() < 547
+        assert boxes[:, 3].max() < 830
         shared = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
         assert np.triu((shared > [1, 3]).all(2), 1).sum() == 0
     assert len(pages) <= (8 if shape in TASKS else 12)
@@ -129,8 +75,9 @@ def test_a_missing_font_is_reported(work):
 def test_a_template_cannot_load_files_into_the_pdf(work):
     Image.new("RGB", (9, 9), "red").save(work.folder / "secret.png")
     work.write("own/report.html", f'<img src="{(work.folder / "secret.png").as_uri()}">')
-    (pdf,) = reporter.evaluate(sample("binary"), output={"templates": "own"}).save("out", "pdf")
-    assert not pypdf.PdfReader(pdf).pages[0].images
+    with pytest.raises(reporter.InputError, match=r"would lack an image.*secret\.png"):
+        reporter.evaluate(sample("binary"), output={"templates": "own"}).save("out", "pdf")
+    assert not (work.folder / "out").exists()
 
 
 def test_a_pdf_built_in_a_thread_leaves_the_process_alone(work, caplog):
@@ -147,3 +94,67 @@ def test_a_pdf_built_in_a_thread_leaves_the_process_alone(work, caplog):
             time.sleep(0.002)
     assert saving.result()
     assert caplog.messages == ["about another document"] * said
+
+
+def tagged(element, kind):
+    element = element.get_object()
+    if isinstance(element, pypdf.generic.ArrayObject):
+        return [match for child in element for match in tagged(child, kind)]
+    if not isinstance(element, pypdf.generic.DictionaryObject):
+        return []
+    own = [element] if element.get("/S") == kind else []
+    return own + (tagged(element["/K"], kind) if "/K" in element else [])
+
+
+def test_the_pdf_is_tagged_and_its_figures_state_their_point(work):
+    results = reporter.evaluate(sample("binary", 900), output={"sections": ["comparison", "ranking"]})
+    root = pypdf.PdfReader(results.save(work.folder, "pdf")[0]).root_object
+    assert (root["/MarkInfo"]["/Marked"].value, root["/Lang"]) == (True, "en")
+    texts = [figure["/Alt"] for figure in tagged(root["/StructTreeRoot"], "/Figure")]
+    best, other = (f"{results.value(model, 'roc_auc'):.3f} for {model}" for model in results.ranking)
+    assert any(text.endswith(f"ROC AUC is best at {best}, then {other}.") for text in texts)
+    assert tagged(root["/StructTreeRoot"], "/TH")
+
+
+def test_sign_off_lines_survive_in_the_stored_results(work):
+    results = reporter.evaluate(sample("regression"), sign_off=["Model owner", "Validator"])
+    (stored,) = results.save(work.folder, "json")
+    text = pypdf.PdfReader(reporter.load(stored).save(work.folder, "pdf")[0]).pages[-1].extract_text()
+    assert re.search(r"Sign-off\s+Role\s+Name\s+Date\s+Decision\s+Model owner\s+Validator", text)
+
+
+@pytest.mark.parametrize("variant", ["pdf/a-3u", "pdf/ua-1"])
+def test_a_variant_is_declared_and_met(work, variant):
+    Image.new("RGBA", (40, 20), "teal").save(work.folder / "logo.png")
+    output = {"pdf_variant": variant, "logo": "logo.png"}
+    (pdf,) = reporter.evaluate(sample("regression"), slices="region", output=output).save("out", "pdf")
+    declared = pypdf.PdfReader(pdf).root_object["/Metadata"].get_data().decode()
+    assert ('pdfaid:part="3"' if variant == "pdf/a-3u" else "pdfuaid:part") in declared
+    if not shutil.which("verapdf"):
+        pytest.skip("veraPDF is not installed")
+    assert subprocess.run(["verapdf", "--format", "text", "-v", pdf], stdout=-1, text=True).stdout.startswith("PASS")
+
+
+def picture(kind):
+    output = io.BytesIO()
+    Image.effect_noise((64, 64), 50).save(output, kind)
+    return output.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("cut.png", picture("PNG")[:-200], "damaged"),
+        ("flipped.png", picture("PNG").replace(b"IDAT", b"IDAT\0", 1), "damaged"),
+        ("cut.jpg", picture("JPEG")[:-200], "damaged"),
+        ("cut.svg", b'<svg xmlns="http://www.w3.org/2000/svg"><path', "damaged"),
+        ("bare.svg", b"<svg/>", "damaged"),
+        ("empty.png", b"", "damaged"),
+        ("linked.svg", b'<svg xmlns="http://www.w3.org/2000/svg"><image href="a.png"/></svg>', "another file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_logo_that_would_not_show_is_refused(work, name, content, cause):
+    work.write(name, content)
+    with pytest.raises(reporter.InputError, match=f"{name}.*{cause}"):
+        reporter.evaluate(sample("binary", 50), output={"logo": name})

@@ -7,20 +7,26 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from reporter.config.encoding import decode
-from reporter.config.keys import Output
+from reporter.config.keys import Config
 from reporter.errors import InputError
 from reporter.report.outputs.html import data_uri
 from reporter.results.rows import Look
 
 MAX_LOGO_BYTES = 2_000_000
 OUTSIDE = re.compile(r"""@import|url\((?!\s*["']?(data:|#))""", re.IGNORECASE)  # what would load another file
+JPEG_SCAN, JPEG_END = b"\xff\xda", b"\xff\xd9"
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-def read_look(output: Output, paths: Mapping[str, Path]) -> Look:
+def read_look(config: Config, paths: Mapping[str, Path]) -> Look:
+    output = config.output
     look = Look(page_size=output.page_size)
     if output.sections:
         look["sections"] = output.sections
+    if output.pdf_variant:
+        look["pdf_variant"] = output.pdf_variant
+    if config.sign_off:
+        look["sign_off"] = config.sign_off
     if logo := paths.get("logo"):
         look["logo"] = _logo(logo)
     if css := paths.get("css"):
@@ -55,7 +61,11 @@ def _raster_kind(data: bytes) -> str:
             image.load()
     except Image.DecompressionBombError as error:
         raise ValueError from error
-    return "image/png" if image.format == "PNG" else "image/jpeg"
+    if image.format == "PNG":
+        return "image/png"
+    if data.rfind(JPEG_END) < data.rfind(JPEG_SCAN):  # WeasyPrint tells Pillow to accept files that are cut short
+        raise ValueError
+    return "image/jpeg"
 
 
 def _svg_kind(data: bytes, name: str) -> str:
