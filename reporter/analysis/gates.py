@@ -72,7 +72,7 @@ def _terms(scope: Scope) -> Iterator[str]:
     if gate.max is not None:
         yield f"at most {scope.limit(gate.max)}"
     if gate.max_regression is not None:
-        yield f"at most {scope.limit(gate.max_regression)} worse than the baseline"
+        yield f"at most {scope.change_limit(gate.max_regression)} worse than the baseline"
     if gate.max_relative_regression is not None:
         yield f"worse than the baseline by at most {percent(gate.max_relative_regression)} of its value"
     if gate.better_than_baseline:
@@ -210,7 +210,7 @@ class Judge:
             return Outcome("unjudged", "undefined for the baseline")
         own = self._compared[model]
         worsening = own.worsening[at, own.labels.index(self.scope.label)]
-        digits = self._digits.apart(row["difference"], 0)
+        digits = self._digits.of_change.apart(row["difference"], 0)
         measured = digits(row["difference"], sign=True)
         if row["low"] is not None:
             measured += f" ({digits.span(row['low'], row['high'], sign=True)})"
@@ -235,7 +235,7 @@ class Judge:
         ends = (low, high) if gate.confident and not np.isnan(low) else (difference,)
         regression = max(self.metric.badness(base + end) - self.metric.badness(base) for end in ends)
         limit = self._regression_limit(base)
-        digits = self._digits.apart(difference, 0).apart(abs(regression), limit)
+        digits = self._digits.of_change.apart(difference, 0).apart(abs(regression), limit)
         measured, slack = digits(difference, sign=True), limit - regression
         if gate.confident:
             measured += ", with no interval" if np.isnan(low) else f" ({digits.span(low, high, sign=True)})"
