@@ -22,3 +22,4 @@ gates:
   - {metric: psi, max: 0.25}
   - {metric: selection_rate, class: repaid, slice: sex, min_ratio: 0.8}  # four fifths, on approvals
   - {metric: fpr, slice: sex, max_gap: 0.1}
+sign_off: [Model owner, Validator]

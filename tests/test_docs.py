@@ -40,6 +40,9 @@ def files(work, monkeypatch):
             work.write(f"benchmark/{model}/{name}.csv", frame[:1000].to_csv(index=False))
     long = (frame.assign(arm=arm, seed=seed, epoch=10) for arm, frame in enumerate(frames) for seed in (0, 1))
     work.write("all.csv", pd.concat(long).to_csv(index=False))
+    scorecard = frames[0].assign(points=(700 - 200 * frames[0].y_score).round()).drop(columns="y_score")
+    for name in ("train", "validation", "oot"):
+        work.write(f"scorecard/{name}.csv", scorecard.to_csv(index=False))
     work.write("brand.css", "h1 { color: teal }")
     work.write("templates/report.html", examples("jinja")[0].values[0])
 
@@ -78,4 +81,5 @@ def test_a_metric_and_a_section_are_one_declaration_each(work):
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_shipped_examples_pass_their_gates(work, path):
     results = reporter.build(path, work.folder, "html")
-    assert (results.task, results.passed) == ({"study": "multiclass"}.get(path.stem, path.stem), True)
+    task = {"study": "multiclass", "validation": "binary"}.get(path.stem, path.stem)
+    assert (results.task, results.passed) == (task, True)
