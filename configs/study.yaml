@@ -7,7 +7,7 @@ models:
   - path: data/sweep/{model}/predictions.parquet
     metadata: data/sweep/{model}/params.json
 columns: {run: seed, test_set: split}
-baseline: w8-lr0.01
+baseline: w32-lr0.001
 measures: {weights: lower}
 gates:
   - {model: best, metric: accuracy, min: 0.93, confident: true}

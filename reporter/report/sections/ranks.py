@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MIN_SETS = 6  # with fewer, Wilcoxon's test cannot tell any two models apart
 MAX_MODELS = 60
 AXIS_HEIGHT, BAR_STEP, NAME_STEP = 30, 5, 12  # points
-NAME_WIDTH = 0.29  # of the chart, on each side
+CHARACTER = 0.0098  # the share of the chart's width that one takes
 HEAD = (
     Cell("Model"),
     Cell("Mean rank", number=True, better="lower"),
@@ -83,15 +83,15 @@ def _diagram(report: Report, mean_ranks: Mapping[str, float], bars: Sequence[Seq
     levels = _stacked(spans, gap=last / 60)
     top, half = BAR_STEP * (max(levels, default=0) + 3), (len(models) + 1) // 2
     depth = top + NAME_STEP * half
+    names = {model: f"{report.short_name(model, 22)} ({rank:.2f})" for model, rank in mean_ranks.items()}
 
     def draw(axes: "Axes") -> None:
-        _hang_from_the_top(axes, depth)
+        _hang_from_the_top(axes, depth, margin=CHARACTER * (max(map(len, names.values())) + 1))
         for side, edge, shift, align in ((models[:half], 1, -4, "right"), (models[half:][::-1], last, 4, "left")):
             for at, model in enumerate(side):
                 rank, y = mean_ranks[model], top + NAME_STEP * at
                 axes.plot([rank, rank, edge], [0, y, y], color=report.style(model).colour, linewidth=0.9, clip_on=False)
-                name = f"{report.short_name(model, 22)} ({rank:.2f})"
-                axes.annotate(name, (edge, y), (shift, 0), textcoords="offset points", ha=align, va="center")
+                axes.annotate(names[model], (edge, y), (shift, 0), textcoords="offset points", ha=align, va="center")
         for span, level in zip(spans, levels, strict=True):
             axes.plot(span, [BAR_STEP * (level + 1)] * 2, color=INK.colour, linewidth=2.4, clip_on=False)
 
@@ -102,8 +102,8 @@ def _diagram(report: Report, mean_ranks: Mapping[str, float], bars: Sequence[Seq
     return Chart("critical-difference", alt, across, down, wide=True, height=depth + AXIS_HEIGHT, draw=draw)
 
 
-def _hang_from_the_top(axes: "Axes", depth: float) -> None:
-    axes.set_position((NAME_WIDTH, 0, 1 - 2 * NAME_WIDTH, depth / (depth + AXIS_HEIGHT)))
+def _hang_from_the_top(axes: "Axes", depth: float, margin: float) -> None:
+    axes.set_position((margin, 0, 1 - 2 * margin, depth / (depth + AXIS_HEIGHT)))
     axes.grid(False)
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)

@@ -35,13 +35,15 @@ def trade_offs(report: Report) -> Iterator[Block]:
         "alone, so a model just behind it may be as good.",
         lead=True,
     )
-    rows = [[report.name(model), *(report.value(model, metric) for metric in metrics)] for model in front]
+    rows = [
+        [report.name(model), *(report.value(model, metric, interval=False) for metric in metrics)] for model in front
+    ]
     note = f"The first {len(front)}; all are in results.json." if len(front) < len(results.pareto) else ""
     yield Table([Cell("On the front"), *map(report.heading, metrics)], rows, note, sortable=len(rows) > 2)
     caption = "Each mark is a model, and those on the front are ringed."
     stepped = len(measures) == 1 and len(front) > 1
     if stepped:
-        caption += f" The line is the best {report.term(report.primary)} to be had for each {report.term(measures[0])}."
+        caption += f" The line is the best {report.term(report.primary)} to be had at each value along the bottom."
     if charts := [_chart(report, name, known, stepped) for name in measures if (known := _known(report, name))]:
         yield Figure(caption, charts, report.legend(report.featured), metrics)
 
