@@ -24,7 +24,7 @@ from reporter.config.project import read_project
 from reporter.core.parts import Engine
 from reporter.data.formats.opening import open_bytes
 from reporter.data.formats.reader import Request
-from reporter.data.shelf import fill_shelf
+from reporter.data.inventory import take_inventory
 from reporter.tasks.load import load_study
 from reporter.tasks.registry import TASKS as KNOWN_TASKS
 from reporter.tasks.registry import vocabulary
@@ -134,7 +134,7 @@ def formats():
         getattr(frames[rows][: 100_000 if kind == "excel" else None], f"to_{kind}")(name, **writing, **both)
         Path("r.yaml").write_text(f"models: [{name}]\nslices: [segment]\nmissing: drop")
         project = read_project(Path("r.yaml"), vocabulary())
-        (own,) = fill_shelf(project, Engine(), lambda header: KNOWN_TASKS["binary"].reading)[0].tables
+        (own,) = take_inventory(project, Engine(), lambda header: KNOWN_TASKS["binary"].reading).tables
         source, wanted = own.source, (own.layout.needed, own.layout.numeric, own.layout.claim.values)
         file = source.files[0]
 

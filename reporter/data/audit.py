@@ -2,14 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
+from reporter.config.keys import Config, Model
 from reporter.core.dataset import Problem
 from reporter.core.text import count, listing, quote, quoted
 from reporter.data import conventions
 from reporter.data.align import FIRST_FEW, Audit, show_id
 from reporter.data.encode import OPTIONAL, Encoder, Slot
-from reporter.data.order import KEEP_ORDER
+from reporter.data.order import KEEP_ORDER, refuse_wrong_order
 from reporter.data.questions import Answer, ask, name_columns
 from reporter.errors import InputError
+
+
+def refuse_bad_join(audit: Audit, encoders: Sequence[Encoder], config: Config, problem: Problem) -> None:
+    tables = [encoder.table for encoder in encoders]
+    settings: list[Config | Model] = [config, *(table.source.inputs[0].settings for table in tables)]
+    if not tables[0].layout.id and all(own.columns.id is None for own in settings):
+        refuse_wrong_order({key[1:]: sums for key, sums in audit.items() if key[0] == "witness"}, tables)
+    _refuse_disagreement(audit, encoders, problem)
+    _refuse_shifted_ids(audit, encoders)
+    if config.missing == "refuse":
+        _refuse_missing(audit, encoders)
+    if not audit["rows",]:
+        test_set = next(filter(None, (table.test_set for table in tables)), None)
+        fix = f", or leave {quote(test_set)} out with `test_sets`" if test_set else ""
+        raise InputError(f"{tables[0].name}: no row is complete in every file. Check that they share their ids{fix}.")
 
 
 def _column(encoder: Encoder, slot: Slot | None) -> str:
@@ -18,7 +34,7 @@ def _column(encoder: Encoder, slot: Slot | None) -> str:
     return fields[slot].columns[0] if slot in fields else encoder.table.layout.id[0]
 
 
-def refuse_disagreement(audit: Audit, encoders: Sequence[Encoder], problem: Problem) -> None:
+def _refuse_disagreement(audit: Audit, encoders: Sequence[Encoder], problem: Problem) -> None:
     keys = [key for key in audit if key[0] == "differ" and key[1].role not in OPTIONAL]
     if not keys:
         return
@@ -43,7 +59,7 @@ def refuse_disagreement(audit: Audit, encoders: Sequence[Encoder], problem: Prob
     raise table.source.error(other_position, column, text)
 
 
-def refuse_shifted_ids(audit: Audit, encoders: Sequence[Encoder]) -> None:
+def _refuse_shifted_ids(audit: Audit, encoders: Sequence[Encoder]) -> None:
     """One file counts its rows from 0 and another from 1. Dropping the two odd ids would pair all others wrongly."""
     lacking = {key[1]: entry[1][0][2] for key, entry in audit.items() if key[0] == "absent" and entry[0] == 1}
     for at, value in lacking.items():
@@ -55,7 +71,7 @@ def refuse_shifted_ids(audit: Audit, encoders: Sequence[Encoder]) -> None:
             raise ask(table.name, problem, KEEP_ORDER)
 
 
-def refuse_missing(audit: Audit, encoders: Sequence[Encoder]) -> None:
+def _refuse_missing(audit: Audit, encoders: Sequence[Encoder]) -> None:
     keys = sorted((key for key in audit if key[0] in ("absent", "empty")), key=lambda key: key[:2])
     if not keys:
         return
@@ -83,11 +99,3 @@ def _gaps(
             places = (f"{quote(show_id(value))} ({encoders[at].table.source.place(row)})" for at, row, value in few)
             ids = listing(places) + (", …" if times > len(few) else "")
             yield f"{table.name}: {count(times, 'id')} of another file {'is' if times == 1 else 'are'} missing: {ids}."
-
-
-def refuse_empty(audit: Audit, encoders: Sequence[Encoder], test_set: str | None) -> None:
-    if not audit["rows",]:
-        fix = f", or leave {quote(test_set)} out with `test_sets`" if test_set else ""
-        raise InputError(
-            f"{encoders[0].table.name}: no row is complete in every file. Check that the files share their ids{fix}."
-        )

@@ -6,15 +6,21 @@ from reporter.config.keys import Columns
 from reporter.core.text import count, listing, quote, quoted
 from reporter.data import conventions
 from reporter.data.classes import is_number
-from reporter.data.join import Join
 from reporter.data.tables import Table
 from reporter.results.rows import Finding, finding
 
 TOPICS = {"model": "Models", "run": "Runs", "test_set": "Test sets"}
 
 
-def notes(join: Join, roles: Mapping[str, Sequence[str]], entity: str | None, ignore: Sequence[str]) -> dict[str, str]:
-    tables, first = join.tables, join.tables[0]
+def notes(
+    tables: Sequence[Table],
+    roles: Mapping[str, Sequence[str]],
+    guessed_cluster: bool,
+    ignored: int,
+    marks: Sequence[str],
+) -> dict[str, str]:
+    """`ignored` rows had one of the `marks` for their actual value."""
+    first, entity = tables[0], roles["cluster"][0] if guessed_cluster else None
     notes = {}
     if holders := list({table.source.name: table for table in tables if table.layout.claim.actual}.values()):
         more = f"; the same in {count(len(holders) - 1, 'other file')}" if holders[1:] else ""
@@ -27,7 +33,7 @@ def notes(join: Join, roles: Mapping[str, Sequence[str]], entity: str | None, ig
         for role, column in table.dimensions.items():
             why = "as the config says" if role in table.layout.dimensions else "going by its name and values"
             notes[TOPICS[role]] = f"One for each value of {quote(column)}, {why}."
-    if removed := list(_removed(tables, join.audit.get(("ignored",), 0), ignore)):
+    if removed := list(_removed(tables, ignored, marks)):
         notes["Removed rows"] = f"{listing(removed, 4)}."
     if unused := _unused(tables, entity):
         notes["Unused columns"] = f"{quoted(unused, 12)}."

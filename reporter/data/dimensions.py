@@ -52,14 +52,14 @@ def find_dimensions(pieces: Parts[Piece], layout: Layout, source: Source) -> dic
         if len(proven) > 1:
             proven = [name for name in proven if _varies(name, pieces, source)] or proven[:1]
         if len(proven) > 1:
-            answers = [name_columns(f"If it is {quote(name)}", (), **{role: name}) for name in proven]
+            answers = [name_columns(f"If it is {quote(name)}", **{role: name}) for name in proven]
             answers.append(_keep_one(proven[0], layout))
             raise ask(source.name, f"{quoted(proven)} could each name the {role.replace('_', ' ')}.", *answers)
         if proven:
             dimensions[role] = proven[0]
     for name in layout.stages:
         if _actual_values_recur(pieces, name, layout, source):
-            as_models = name_columns("To compare them", (), model=name)
+            as_models = name_columns("To compare them", model=name)
             problem = f"each value of {quote(name)} has the same actual values, so the rows would count several times."
             raise ask(source.name, problem, _keep_one(name, layout), *([] if "model" in dimensions else [as_models]))
     return dimensions
@@ -155,7 +155,7 @@ def divide(piece: Piece, dimensions: Mapping[str, str], layout: Layout, source: 
     for role, name in dimensions.items():
         with source.blaming(piece[POSITION], name):
             labels, index = labelled(piece[name].take(rows), source.decimal)
-        off = name_columns("If it is no such column", (), **{role: []})
+        off = name_columns("If it is no such column", **{role: []})
         noun = role.replace("_", " ")
         if len(labels) > LIMITS[role]:
             problem = f"it has {len(labels):,} values, and the limit is {LIMITS[role]:,} {noun}s in a report."

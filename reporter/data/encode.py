@@ -12,6 +12,7 @@ from reporter.config.keys import Config
 from reporter.core.arrays import Array, each
 from reporter.core.parts import Parts
 from reporter.data import conventions, converters
+from reporter.data.clusters import row_columns
 from reporter.data.pieces import HASH, ID, IGNORED, POSITION, Piece, value_hashes
 from reporter.data.reading import Arrays, Field, RunCoding
 from reporter.data.sources import Source
@@ -32,6 +33,11 @@ class Slot(NamedTuple):
     @property
     def name(self) -> str:
         return f"{self.role}:{'' if self.run is None else self.run}:{self.item}"
+
+
+ROW = Slot("row")  # a hash of the id without its repeat or fold
+ENTITY = Slot("entity")  # a hash of the guessed cluster
+TOGETHER = Slot("together")  # a hash of the columns whose rows stay in one part
 
 
 def slots(names: Sequence[str]) -> Iterator[Slot]:
@@ -108,6 +114,9 @@ def row_fields(table: Table, dated: bool) -> Iterator[Field]:
         "time": time if dated else partial(converters.amounts, source),
     }
     yield from (Field(role, tuple(roles[role]), convert) for role, convert in converting.items() if role in roles)
+    for slot, columns in ((ROW, row_columns(table.layout)), (ENTITY, table.layout.entities[:1])):
+        if columns:
+            yield Field(slot.role, tuple(columns), converting["cluster"])
     for index, name in enumerate(roles.get("fold", [])):
         yield Field("fold", (name,), partial(converters.groups, source), str(index))
     for name in [] if table.layout.id else table.layout.witnesses:
@@ -121,7 +130,7 @@ def _hashed(source: Source, column: Any) -> Any:
 def slice_fields(table: Table, pieces: Parts[Piece], names: Sequence[str], config: Config) -> Iterator[Field]:
     """A column that was not asked for by name is left out if it has too many values."""
     source, slices = table.source, table.layout.slices
-    cuts = [cut for cuts in config.declared_slices for cut in cuts]
+    cuts = [cut for cuts in config.declared_slices for cut in cuts] if names else []
 
     def kind_of(piece: Piece, name: str) -> set[str]:
         with source.blaming(piece[POSITION], slices[name]):

@@ -131,7 +131,7 @@ class Finder:
             self.questions.add(
                 self.header.file,
                 f"{quoted(candidates)} could each be the {role} column.",
-                *(name_columns(f"If it is {quote(name)}", (), **{role: name}) for name in candidates[:3]),
+                *(name_columns(f"If it is {quote(name)}", **{role: name}) for name in candidates[:3]),
             )
         self.taken.update(candidates)
         return candidates[0] if candidates else None

@@ -10,142 +10,99 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reporter.config.project import Project
+from reporter.config.keys import Config
 from reporter.core.arrays import Array
 from reporter.core.parts import Parts
-from reporter.data import audit, converters, order, units
+from reporter.data import audit, converters, order
 from reporter.data.align import Audit, Joined, align, concatenate, split
-from reporter.data.arrange import Meeting
 from reporter.data.dimensions import Values
-from reporter.data.encode import Encoder, Slot, is_dated, row_fields, slice_fields
-from reporter.data.pieces import HASH, ID, POSITION, Piece, with_id
+from reporter.data.encode import TOGETHER, Encoder, is_dated, row_fields, slice_fields
+from reporter.data.inventory import SEARCHED_FILES
+from reporter.data.pieces import HASH, POSITION, Piece
 from reporter.data.reading import Coding, Field, RunCoding
-from reporter.data.shelf import SEARCHED_FILES
-from reporter.data.tables import Contents, Table
+from reporter.data.runs_and_sets import Roster
+from reporter.data.sources import Source
+from reporter.data.tables import Contents, Table, identified
 from reporter.data.values import arrow
 from reporter.data.values.hashing import mix
-
-TOGETHER = Slot("together")
-
-
-@dataclass(frozen=True)
-class Gathered:
-    """A sample's tables with their ids settled, and the pieces of each."""
-
-    meeting: Meeting
-    tables: Sequence[Table]
-    pieces: Sequence[Parts[Piece]]
-    elsewhere: Sequence[Parts[Any]]  # hashes of the rows that a source has, but not for this sample
-    by_position: bool
 
 
 @dataclass(frozen=True)
 class Join:
     parts: Parts[Joined]
     audit: Audit
-    tables: Sequence[Table]
     runs: Sequence[RunCoding]
     dated: bool
 
 
-def gather(meeting: Meeting, contents: Mapping[int, Contents]) -> Gathered:
-    tables = order.with_weak_ids(meeting.tables)
+def join(roster: Roster, contents: Mapping[Source, Contents], config: Config, coding: Coding) -> Join:
+    tables, runs = roster.tables, [coding.of_run(member) for member in roster.members]
+    pieces = {table: contents[table.source].of(table) for table in tables}
+    engine = pieces[tables[0]].engine
+    number = -(-max(table.rows for table in tables) // engine.part_rows) if engine.part_rows else 1
+    key = TOGETHER.name if number > 1 and all(table.layout.claim.together for table in tables) else HASH
+    dated = any(is_dated(table, own) for table, own in pieces.items())
     by_position = order.joins_by_position(tables)
-    pieces = []
-    for table, original in zip(tables, meeting.tables, strict=True):
-        own = contents[id(table.source)].of(table.values, list(table.sizes))
-        pieces.append(own if table is original else own.map(with_id, table.layout.id, table.source))
+    left_out = list(_left_out(tables, contents, by_position, number, key))
+
+    encoders, coded = [], []
+    for table, shared in _shared_fields(pieces, config, coding, dated, key).items():
+        own = {index: runs[index] for index, member in enumerate(roster.members) if member.table is table}
+        encoders.append(Encoder(table, shared, own, by_position))
+        offsets = Parts[int](engine, [0, *accumulate(table.sizes.values())][:-1])
+        parts = pieces.pop(table).map(encoders[-1], offsets).regroup(number, partial(split, column=key), concatenate)
+        parts = parts.map(_without, *left_out) if left_out else parts
+        coded.append(parts.map(coding.condense, table) if coding.condense else parts)
+    joined = coded[0].map(align, tables, roster.only_predicted, *coded[1:])
+    noted = joined.total(attrgetter("audit"))
+    audit.refuse_bad_join(noted, encoders, config, coding.problem)
+    return Join(joined, noted, runs, dated)
+
+
+def _shared_fields(
+    pieces: Mapping[Table, Parts[Piece]], config: Config, coding: Coding, dated: bool, key: str
+) -> dict[Table, list[Field]]:
+    """What each table holds besides its runs. A declared slice comes from the first that has it."""
+    declared, provided = {cut.column for cuts in config.declared_slices for cut in cuts}, set[str]()
+    fields = {}
+    for at, (table, own) in enumerate(pieces.items()):
+        names = [n for n in table.layout.slices if (n not in provided if n in declared else at < SEARCHED_FILES)]
+        provided.update(names)
+        fields[table] = [*coding.of_table(table), *row_fields(table, dated), *slice_fields(table, own, names, config)]
+        if key == TOGETHER.name:
+            hashed = partial(converters.clusters, table.source)
+            fields[table].append(Field(TOGETHER.role, tuple(table.layout.claim.together), hashed))
+    return fields
+
+
+def _left_out(
+    tables: Sequence[Table], contents: Mapping[Source, Contents], by_position: bool, number: int, key: str
+) -> Iterator[Parts[Any]]:
+    """A file that lacks a column of `where`, or of the test set, loses the rows that the others lost by it."""
     selections = {table.selection for table in tables}
-    narrower = {id(t.source): t for t in tables if any(t.selection - other for other in selections)}
-    elsewhere = [
-        contents[key].pieces.map(_elsewhere, contents[key].division, table)
-        for key, table in narrower.items()
-        if table.layout.id or by_position
-    ]
-    return Gathered(meeting, tables, pieces, elsewhere, by_position)
+    narrower = {table.source: table for table in tables if any(table.selection - other for other in selections)}
+    for source, table in narrower.items():
+        if table.layout.id or by_position:
+            marked = contents[source].pieces.map(_marked, contents[source].division, table)
+            parts = marked.regroup(number if key == HASH else 1, split, concatenate)
+            yield parts if key == HASH else Parts(parts.engine, [*parts.handles] * number)
 
 
-def _elsewhere(piece: Piece, division: Mapping[Values, Array], table: Table) -> Any:
-    """The rows that `where` or another test set took from a table's source."""
+def _marked(piece: Piece, division: Mapping[Values, Array], table: Table) -> Any:
+    """The hash of each row of a table's source, and whether `where` or another test set took it."""
     at = list(table.dimensions).index("test_set") if "test_set" in table.dimensions else None
-    flags = np.ones(len(piece), bool)
+    taken = np.ones(len(piece), bool)
     for values, rows in division.items():
         if at is None or values[at] == table.values[at]:
-            flags[rows] = False
-    piece = with_id(piece, table.layout.id, table.source) if table.layout.id and ID not in piece.column_names else piece
-    hashes = arrow.to_numpy(piece[HASH]) if table.layout.id else mix(arrow.to_numpy(piece[POSITION]))
-    return pa.table({HASH: hashes, "elsewhere": flags})
+            taken[rows] = False
+    hashes = identified(piece, table)[HASH] if table.layout.id else mix(arrow.to_numpy(piece[POSITION]))
+    return pa.table({HASH: hashes, "taken": taken})
 
 
 def _without(coded: Any, *sources: Any) -> Any:
-    """A file that lacks a column of `where`, or of the test set, loses the rows that the others lost by it.
-
-    That holds only for a column that divides the ids. One under which they recur, such as an epoch, says nothing.
-    """
+    """Only a column that divides the ids counts. One under which they recur, such as an epoch, says nothing."""
     for source in sources:
-        hashes, flags = arrow.to_numpy(source[HASH]), arrow.to_numpy(source["elsewhere"])
-        if not np.isin(hashes[~flags], hashes[flags]).any():
-            coded = coded.filter(~np.isin(arrow.to_numpy(coded[HASH]), hashes[flags]))
+        hashes, taken = arrow.to_numpy(source[HASH]), arrow.to_numpy(source["taken"])
+        if not np.isin(hashes[~taken], hashes[taken]).any():
+            coded = coded.filter(~np.isin(arrow.to_numpy(coded[HASH]), hashes[taken]))
     return coded
-
-
-def join(gathered: Gathered, project: Project, coding: Coding, entity: str | None, only_predicted: bool) -> Join:
-    tables, engine = gathered.tables, gathered.pieces[0].engine
-    runs = [coding.of_run(member) for member in gathered.meeting.members]
-    dated = any(is_dated(table, pieces) for table, pieces in zip(tables, gathered.pieces, strict=True))
-    number = -(-max(table.rows for table in tables) // engine.part_rows) if engine.part_rows else 1
-    together = number > 1 and all(table.layout.claim.together for table in tables)
-    encoders = list(_encoders(gathered, project, coding, runs, entity, dated, together))
-    elsewhere = [parts.regroup(1 if together else number, split, concatenate) for parts in gathered.elsewhere]
-    elsewhere = [Parts(engine, [*parts.handles] * number) if together else parts for parts in elsewhere]
-    coded = []
-    for encoder, pieces in zip(encoders, gathered.pieces, strict=True):
-        offsets = Parts[int](engine, [0, *accumulate(encoder.table.sizes.values())][:-1])
-        by = partial(split, column=TOGETHER.name if together else HASH)
-        parts = pieces.map(encoder, offsets).regroup(number, by, concatenate)
-        parts = parts.map(_without, *elsewhere) if elsewhere else parts
-        coded.append(parts.map(coding.condense, encoder.table) if coding.condense else parts)
-    joined = coded[0].map(align, tables, only_predicted, *coded[1:])
-    noted = joined.total(attrgetter("audit"))
-    _refuse_bad_join(noted, encoders, project, coding)
-    return Join(joined, noted, tables, runs, dated)
-
-
-def _encoders(
-    gathered: Gathered,
-    project: Project,
-    coding: Coding,
-    runs: Sequence[RunCoding],
-    entity: str | None,
-    dated: bool,
-    together: bool,
-) -> Iterator[Encoder]:
-    """A declared slice comes from the first table that has it."""
-    config, meeting = project.config, gathered.meeting
-    declared, provided = {cut.column for cuts in config.declared_slices for cut in cuts}, set[str]()
-    own_runs: dict[Table, dict[int, RunCoding]] = {table: {} for table in meeting.tables}
-    for index, member in enumerate(meeting.members):
-        own_runs[member.table][index] = runs[index]
-    for at, (table, original) in enumerate(zip(gathered.tables, own_runs, strict=True)):
-        names = [n for n in table.layout.slices if (n not in provided if n in declared else at < SEARCHED_FILES)]
-        provided.update(names)
-        fields = [*coding.of_table(original), *row_fields(table, dated), *units.unit_fields(table, entity)]
-        fields += slice_fields(table, gathered.pieces[at], names, config) if names else []
-        if together:
-            hashed = partial(converters.clusters, table.source)
-            fields.append(Field(TOGETHER.role, tuple(table.layout.claim.together), hashed))
-        yield Encoder(table, fields, own_runs[original], gathered.by_position)
-
-
-def _refuse_bad_join(noted: Audit, encoders: Sequence[Encoder], project: Project, coding: Coding) -> None:
-    tables = [encoder.table for encoder in encoders]
-    stated = project.config.columns.id is not None or any(
-        table.source.inputs[0].settings.columns.id is not None for table in tables
-    )
-    if not tables[0].layout.id and not stated:
-        order.refuse_wrong_order({key[1:]: sums for key, sums in noted.items() if key[0] == "witness"}, tables)
-    audit.refuse_disagreement(noted, encoders, coding.problem)
-    audit.refuse_shifted_ids(noted, encoders)
-    if project.config.missing == "refuse":
-        audit.refuse_missing(noted, encoders)
-    audit.refuse_empty(noted, encoders, next(filter(None, (table.test_set for table in tables)), None))

@@ -199,9 +199,9 @@ def is_key(header: Header, name: str) -> bool:
 def note_unknown(finder: Finder, role: str, what: str, likeliest: str | None, *other_ways: Answer) -> None:
     """Ask for a role that no column is known to hold."""
     header = finder.header
-    answers = [name_columns(f"If they are in {quote(likeliest)}", (), **{role: likeliest})] if likeliest else []
+    answers = [name_columns(f"If they are in {quote(likeliest)}", **{role: likeliest})] if likeliest else []
     problem = f"none of its columns ({quoted(header.names, 20)}) is known to hold {what}."
     answers += other_ways
     if header.named and any(cells.as_number(name) is not None for name in header.names):
         answers.append(Answer("If the first line is data", {"read": {"header": "false"}}, finder.entry))
-    finder.questions.add(header.file, problem, *answers or [name_columns("To name one", (), **{role: "NAME"})])
+    finder.questions.add(header.file, problem, *answers or [name_columns("To name one", **{role: "NAME"})])

@@ -20,7 +20,7 @@ from reporter.data.values import arrow
 from reporter.data.values.hashing import checksum, hash_text, mix
 from reporter.errors import InputError
 
-KEEP_ORDER = name_columns("If the order is right", (), id=[])
+KEEP_ORDER = name_columns("If the order is right", id=[])
 
 
 class Sum(NamedTuple):
@@ -89,10 +89,10 @@ def _unequal_lengths(table: Table, first: Table) -> InputError:
         if own.layout.header.named and all(map(is_number, own.layout.header.names))
     ]
     shared = [name for kin, name in _witnesses(table).items() if kin and kin in _witnesses(first)]
-    answers += [name_columns(f"If {quote(n)} is the id", (), id=n) for n in shared if _is_key(table, n)][:1]
+    answers += [name_columns(f"If {quote(n)} is the id", id=n) for n in shared if _is_key(table, n)][:1]
     for role, names in table.layout.suspects.items():
         unused = [name for name in names if role not in table.dimensions][:1]
-        answers += [name_columns(f"If {quote(name)} names {role}s", (), **{role: name}) for name in unused]
+        answers += [name_columns(f"If {quote(name)} names {role}s", **{role: name}) for name in unused]
     return ask(table.name, problem, *answers) if answers else InputError(f"{table.name}: {problem} Add an id column.")
 
 
@@ -134,7 +134,7 @@ def _refuse_unvouched(sums: Sums, first: Table, table: Table, at: int) -> None:
             raise _reordered(table, name, first, other)
         if kin == other_kin != "" and _forms(table, name) & _forms(first, other):
             problem = f"its column {quote(name)} differs from that of {first.name}, so matching by order may be wrong."
-            raise ask(table.name, problem, name_columns("If it is the id", (), id=name), KEEP_ORDER)
+            raise ask(table.name, problem, name_columns("If it is the id", id=name), KEEP_ORDER)
     if "" in own_keys and (None, "0") in sums:
         _refuse_shuffled_index(sums[at, ""], [sums[None, "0"], sums[None, "1"]], table, own_keys[""])
     for folder in (table, first):
@@ -169,9 +169,9 @@ def _reordered(table: Table, name: str, first: Table, other: str) -> InputError:
     if not _is_key(table, name):
         shared = [own for kin, own in _witnesses(table).items() if kin and kin in _witnesses(first)]
         whole = [own for own in shared if not table.layout.header.holds_fractions(own)]
-        answers = [name_columns("If these together name a row", (), id=whole)] if len(whole) > 1 else []
+        answers = [name_columns("If these together name a row", id=whole)] if len(whole) > 1 else []
         return ask(table.name, f"{problem} Give the files an id.", *answers, KEEP_ORDER)
     if first.layout.header.lookup(name) == other:
-        return ask(table.name, problem, name_columns("If it is the id", (), id=name), KEEP_ORDER)
+        return ask(table.name, problem, name_columns("If it is the id", id=name), KEEP_ORDER)
     problem += " If it is the id, name it in each file's own `columns: {id: NAME}`."
     return ask(table.name, problem, KEEP_ORDER)

@@ -76,7 +76,7 @@ def ask(place: str, problem: str, *answers: Answer) -> Unsettled:
     return Unsettled([Question(place, problem, answers)])
 
 
-def name_columns(when: str, entry: Place = (), **roles: Any) -> Answer:
+def name_columns(when: str, entry: Place = (), /, **roles: Any) -> Answer:
     return Answer(when, {"columns": roles}, entry)
 
 

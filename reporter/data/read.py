@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.config.compression import damage_reported
-from reporter.core.arrays import each
+from reporter.core.arrays import BLOCK, each
 from reporter.core.parts import Engine, Parts
 from reporter.core.text import fold, quote
 from reporter.data.header import Header
@@ -35,14 +35,17 @@ def read_header(source: Source) -> tuple[Source, Header, dict[int, Opened]]:
 
 
 def read_pieces(
-    source: Source, layout: Layout, ignore: Collection[str], engine: Engine, opened: Mapping[int, Opened]
+    source: Source, layout: Layout, ignore: Collection[str], engine: Engine, opened: dict[int, Opened]
 ) -> tuple[Source, Parts[Piece]]:
-    """A piece for each file that has rows."""
-    opened = {} if engine.part_rows else opened  # workers open their own
-    files = Parts[int](engine, range(len(source.files))).map(_read_file, source, layout, opened)
+    """A piece for each file that has rows. The `opened` files are let go."""
+    handed = {} if engine.part_rows else opened  # workers open their own
+    files = Parts[int](engine, range(len(source.files))).map(_read_file, source, layout, handed)
+    opened.clear()
     rows, hashes, marks = files.total(lambda file: ([len(file[0])], [file[1]], [file[2]]))
     if not sum(rows):
         raise InputError(f"{source.name}: it has a header and no rows. Check the job that wrote it.")
+    if sum(rows) > BLOCK:
+        pa.default_memory_pool().release_unused()
     source = replace(source, rows=rows, hashes=hashes, decimal=next(filter(None, marks), None))
     filled, offsets = np.flatnonzero(rows).tolist(), [0, *accumulate(rows)]
     pieces = Parts(engine, [files.handles[index] for index in filled]).map(itemgetter(0))

@@ -37,7 +37,7 @@ def _repeated(table: Table, value: str, first: int, second: int) -> InputError:
             " A folder is one data set in parts. If it was written twice, remove the older files; for one model per "
             f"file, write '{source.pattern}'."
         )
-    answers = [name_columns("If rows with one id belong together", (), id=[], cluster=list(layout.id))]
+    answers = [name_columns("If rows with one id belong together", id=[], cluster=list(layout.id))]
     if differing:
         column = min(differing, key=lambda name: len(set(layout.header.head[name])))
         problem += f" The column {quote(column)} tells the copies apart."
@@ -56,11 +56,11 @@ def _meanings(table: Table, column: str, value: str) -> Iterator[Answer]:
     layout = table.layout
     folds = [name for name in layout.spare if conventions.REPEAT.fullmatch(fold(name))][:1]
     if fold_column := layout.header.lookup("fold"):
-        yield name_columns("For repeated cross-validation", (), fold=[*folds, fold_column])
+        yield name_columns("For repeated cross-validation", fold=[*folds, fold_column])
     roles = {"model": "models", "run": "runs, such as seeds", "test_set": "test sets"}
     if layout.claim.attempt_role:
         roles[layout.claim.attempt_role] = "attempts at one item"
     for role, noun in roles.items():
         if role not in table.dimensions:
-            yield name_columns(f"If it names {noun}", (), **{role: column})
+            yield name_columns(f"If it names {noun}", **{role: column})
     yield Answer("To keep one value", {"where": {**layout.where, column: value}})

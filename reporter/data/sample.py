@@ -6,91 +6,91 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reporter.config.project import Project
+from reporter.config.keys import Config
 from reporter.core.arrays import Array, blocks
 from reporter.core.dataset import Categories, Dataset, Problem
 from reporter.core.text import quote
-from reporter.data import describe, units
+from reporter.data import describe
 from reporter.data.align import Joined
-from reporter.data.arrange import Meeting
-from reporter.data.encode import Slot, as_arrays, slots
-from reporter.data.join import TOGETHER, Join, gather, join
+from reporter.data.clusters import cluster_columns
+from reporter.data.encode import ENTITY, ROW, TOGETHER, Slot, as_arrays, slots
+from reporter.data.folds import folds_per_repeat
+from reporter.data.inventory import Inventory
+from reporter.data.join import Join, join
+from reporter.data.order import joins_by_position
 from reporter.data.pieces import HASH, ID, POSITION
 from reporter.data.questions import Questions, worded_with
 from reporter.data.reading import Coding, Evidence, Reading, RunCoding
-from reporter.data.shelf import Shelf
+from reporter.data.runs_and_sets import Roster
 from reporter.data.study import Run, Sample
 from reporter.data.values import arrow
 from reporter.data.values.hashing import checksum, hash_text, mix
 from reporter.errors import InputError
 
 # The reader's own roles. `Dataset.arrays` gets any other.
-COMMON = ("actual", "weight", "cluster", "entity", "fold", "time", "slice", units.ROW.role, TOGETHER.role)
+COMMON = ("actual", "weight", "cluster", "fold", "time", "slice", ENTITY.role, ROW.role, TOGETHER.role)
 
 
-def evidence_of(shelf: Shelf, meetings: Sequence[Meeting]) -> Evidence:
-    tables = list(dict.fromkeys(table for meeting in meetings for table in meeting.tables))
-    members = [member for own in meetings for member in own.members]
-    return Evidence(shelf.project, shelf.engine, tables, members, shelf.tables)
+def evidence_of(inventory: Inventory, rosters: Sequence[Roster]) -> Evidence:
+    tables = list(dict.fromkeys(table for roster in rosters for table in roster.tables))
+    members = [member for own in rosters for member in own.members]
+    return Evidence(inventory.project, inventory.engine, tables, members, inventory.tables)
 
 
-def samples_of(shelf: Shelf, meetings: Sequence[Meeting], reading: Reading, task_note: str) -> Iterator[Sample]:
+def samples_of(inventory: Inventory, rosters: Sequence[Roster], reading: Reading, task_note: str) -> Iterator[Sample]:
     """The samples of one test set, which share their coding."""
-    project, evidence = shelf.project, evidence_of(shelf, meetings)
+    project, evidence = inventory.project, evidence_of(inventory, rosters)
     with worded_with(project.flags):
-        contents, questions = shelf.take(evidence.tables), Questions()
+        questions = Questions()
         with questions.gathering():
             coding = reading.code(evidence)
-        for meeting in meetings:
-            with questions.gathering():
-                gathered = gather(meeting, contents)
-                entity = units.guess_cluster(gathered.tables, gathered.pieces)
-            questions.ask()
-            # Each random split predicts just a part of a truth that they share.
-            shared_truth = len(meetings) > 1 and meetings[0].truth is meetings[1].truth is not None
-            only_predicted = shared_truth or bool(project.config.truth and project.config.truth.only_predicted)
-            joined = join(gathered, project, coding, entity, only_predicted)
-            del gathered
-            if meeting is meetings[-1]:
+        with questions.gathering():
+            joins_by_position(rosters[0].tables)
+        with questions.gathering():
+            cluster_columns([table.layout for table in rosters[0].tables])
+        questions.ask()
+        contents = inventory.take(evidence.tables)
+        for roster in rosters:
+            joined = join(roster, contents, project.config, coding)
+            if roster is rosters[-1]:  # the files' own columns go before the analysis starts
                 contents.clear()
                 pa.default_memory_pool().release_unused()
-            sample = coding.finish(_sample(joined, meeting, project, coding, entity, task_note), meeting.members)
+            sample = coding.finish(_sample(joined, roster, project.config, coding, task_note), roster.members)
             del joined
             yield sample
 
 
-def _sample(
-    joined: Join, meeting: Meeting, project: Project, coding: Coding, entity: str | None, task_note: str
-) -> Sample:
-    audit, tables, config = joined.audit, joined.tables, project.config
+def _sample(joined: Join, roster: Roster, config: Config, coding: Coding, task_note: str) -> Sample:
+    audit, tables = joined.audit, roster.tables
     roles = {role: names for table in reversed(tables) for role, names in table.layout.roles.items()}
-    if cluster := [entity] if entity else next(filter(None, map(units.row_columns, tables)), []):
-        roles.setdefault("cluster", cluster)
+    cluster, guessed = cluster_columns([table.layout for table in tables])
+    roles |= {"cluster": cluster} if cluster else {}
     parts = joined.parts.map(_dataset, joined.runs, coding.problem, bool(config.examples))
     if "weight" in roles and not parts.total(lambda data: float(np.sum(data.weight))):
         raise InputError(f"{tables[0].name}, column {quote(roles['weight'][0])}: every weight is 0. Check the column.")
     folded = next((table for table in tables if "fold" in table.layout.roles), None)
     nameless = (entry[0] for key, entry in audit.items() if key[0] == "empty" and key[2] is None)
+    notes = describe.notes(tables, roles, guessed, audit.get(("ignored",), 0), config.ignore)
     return Sample(
         parts=parts,
         problem=coding.problem,
-        runs=list(_runs(joined, meeting)),
+        runs=list(_runs(joined, roster)),
         rows=audit["rows",],
         labelled_rows=audit["labelled",],
         left_out=audit["listed",] - audit["rows",] + max(nameless, default=0),
         fingerprint=f"{joined.parts.total(_fingerprint, coding.problem) % 2**64:016x}",
         roles=roles,
         dated=joined.dated,
-        folds_per_repeat=units.folds_per_repeat(joined.parts, folded, config.test_share) if folded else None,
+        folds_per_repeat=folds_per_repeat(joined.parts, folded, config.test_share) if folded else None,
         searchable=_searchable(joined),
         inputs=list({table.source.name: table.source.info() for table in tables}.values()),
-        reading={"Task": task_note, **coding.notes, **describe.notes(joined, roles, entity, config.ignore)},
-        findings=[*coding.findings, *describe.findings(tables, roles, len(meeting.members))],
+        reading={"Task": task_note, **coding.notes, **notes},
+        findings=[*coding.findings, *describe.findings(tables, roles, len(roster.members))],
     )
 
 
-def _runs(joined: Join, meeting: Meeting) -> Iterator[Run]:
-    for index, (member, coding) in enumerate(zip(meeting.members, joined.runs, strict=True)):
+def _runs(joined: Join, roster: Roster) -> Iterator[Run]:
+    for index, (member, coding) in enumerate(zip(roster.members, joined.runs, strict=True)):
         yield Run(
             model=member.model,
             name=member.table.run,
@@ -145,7 +145,7 @@ def _values(column: Any) -> Array | Categories:
 
 def _unit(shared: Mapping[Slot, Any], hashes: Any) -> Array:
     """A row whose guessed cluster is empty stands alone."""
-    cluster = next((shared[slot] for slot in (Slot("cluster"), units.ROW, Slot("entity")) if slot in shared), hashes)
+    cluster = next((shared[slot] for slot in (Slot("cluster"), ROW, ENTITY) if slot in shared), hashes)
     return arrow.to_numpy(cluster.fill_null(hashes) if cluster.null_count else cluster)
 
 

@@ -25,7 +25,7 @@ from reporter.results.rows import InputInfo
 Opened = tuple[Reader, Callable[[], str | None]]  # a file, and what gives its SHA-256
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """`inputs` are the config's entries that name it. The fields with defaults are known once it has been read."""
 

@@ -1,8 +1,8 @@
 """A table is the rows that a source has for one run on one test set. Most files hold just one."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from reporter.core.arrays import Array
 from reporter.core.parts import Parts
 from reporter.core.text import fold, quote, quoted
 from reporter.data import conventions
+from reporter.data.clusters import repeating_entities
 from reporter.data.dimensions import (
     START_ROWS,
     Values,
@@ -25,7 +26,7 @@ from reporter.data.dimensions import (
     starts_recur,
 )
 from reporter.data.layout import Layout
-from reporter.data.pieces import HASH, POSITION, Piece, labelled, value_hashes, with_id
+from reporter.data.pieces import HASH, ID, POSITION, Piece, labelled, value_hashes, with_id
 from reporter.data.sources import Source
 from reporter.data.values import arrow
 from reporter.data.values.hashing import checksum, mix
@@ -51,8 +52,8 @@ class Table:
     values: Values  # what they hold in this table
     sizes: Mapping[int, int]  # its rows in each piece of the source that has any
     removed: int  # the rows of the whole source that `where` left out
-    labels: Mapping[str, set[str]]  # the distinct values of the surveyed columns; see `_labels`
-    signature: Signature | None  # of a table that is one run
+    labels: Mapping[str, set[str]] = field(default_factory=dict)  # the distinct values of the surveyed columns
+    signature: Signature | None = None  # of a table that is one run
 
     def _value(self, role: str) -> str | None:
         return dict(zip(self.dimensions, self.values, strict=True)).get(role)
@@ -110,45 +111,62 @@ class Contents:
     pieces: Parts[Piece]
     division: Parts[dict[Values, Array]] | None  # None where one table has them all
 
-    def of(self, values: Values, indices: Sequence[int]) -> Parts[Piece]:
+    def of(self, table: Table) -> Parts[Piece]:
         if self.division is None:
-            return self.pieces
-        pieces = Parts[Piece](self.pieces.engine, [self.pieces.handles[at] for at in indices])
-        division = Parts[Any](self.pieces.engine, [self.division.handles[at] for at in indices])
-        return pieces.map(_taken, division, values)
+            return self.pieces.map(identified, table)
+        pieces = Parts[Piece](self.pieces.engine, [self.pieces.handles[at] for at in table.sizes])
+        division = Parts[Any](self.pieces.engine, [self.division.handles[at] for at in table.sizes])
+        return pieces.map(_taken, division, table)
 
 
-def _taken(piece: Piece, division: Mapping[Values, Array], values: Values) -> Piece:
-    taken = piece.take(division[values])
+def identified(piece: Piece, table: Table) -> Piece:
+    """An id may have been settled only after the file was read."""
+    return with_id(piece, table.layout.id, table.source) if table.layout.id and ID not in piece.column_names else piece
+
+
+def _taken(piece: Piece, division: Mapping[Values, Array], table: Table) -> Piece:
+    taken = piece.take(division[table.values])
     columns = [arrow.coded(column) if pa.types.is_dictionary(column.type) else column for column in taken.columns]
-    return pa.table(columns, taken.column_names)
+    return identified(pa.table(columns, taken.column_names), table)
+
+
+def contents_of(pieces: Parts[Piece], dimensions: Mapping[str, str], layout: Layout, source: Source) -> Contents:
+    divided = dimensions or layout.where or layout.pooled
+    return Contents(pieces, pieces.map(divide, dimensions, layout, source) if divided else None)
 
 
 def find_tables(source: Source, layout: Layout, pieces: Parts[Piece], has_truth: bool) -> tuple[list[Table], Contents]:
     dimensions = find_dimensions(pieces, layout, source)
-    layout = replace(layout, pooled=pooled_columns(pieces, layout, dimensions, source))
+    entities = [name for name in layout.entities if name not in dimensions.values()]
+    layout = replace(layout, pooled=pooled_columns(pieces, layout, dimensions, source), entities=entities)
     if not has_truth and (repeats := _repeats(pieces, layout, dimensions, source)):
         layout = replace(layout, id=[repeats, *layout.id])
         pieces = pieces.map(with_id, layout.id, source)
-    contents = Contents(pieces, None)
+    contents = contents_of(pieces, dimensions, layout, source)
     sizes: dict[Values, dict[int, int]] = {(): dict(enumerate(filter(None, source.rows)))}
-    if dimensions or layout.where or layout.pooled:
-        division = pieces.map(divide, dimensions, layout, source)
-        sizes = division.total(lambda rows, at: {key: {at: len(own)} for key, own in rows.items()}, pieces.numbered())
-        contents = Contents(pieces, division)
+    if contents.division is not None:
+        sizes = contents.division.total(_sizes, pieces.numbered())
     if not sizes:
         raise _nothing_kept(pieces, layout, source)
     removed = sum(source.rows) - sum(sum(own.values()) for own in sizes.values())
-    is_run = "run" in dimensions or source.inputs[0].run is not None
-    tables = []
-    for values, own in sizes.items():
-        own_pieces = contents.of(values, sorted(own))
-        labels = own_pieces.total(_survey, layout, source)
-        signature = _signature(own_pieces, layout, source) if is_run else None
-        tables.append(Table(source, layout, dimensions, values, dict(sorted(own.items())), removed, labels, signature))
-        if len(own) > 1 and layout.claim.actual and not layout.id:
-            _refuse_copies(own_pieces, layout, source)
-    return tables, contents
+    tables = (Table(source, layout, dimensions, values, own, removed) for values, own in sizes.items())
+    return [_surveyed(table, contents.of(table)) for table in tables], contents
+
+
+def _sizes(division: Mapping[Values, Array], index: int) -> dict[Values, dict[int, int]]:
+    return {values: {index: len(rows)} for values, rows in division.items()}
+
+
+def _surveyed(table: Table, pieces: Parts[Piece]) -> Table:
+    layout, source = table.layout, table.source
+    if len(pieces) > 1 and layout.claim.actual and not layout.id:
+        _refuse_copies(pieces, layout, source)
+    return replace(
+        table,
+        layout=replace(layout, entities=repeating_entities(pieces, layout, source)) if layout.entities else layout,
+        labels=pieces.total(_survey, layout, source),
+        signature=None if table.run is None else _signature(pieces, layout, source),
+    )
 
 
 def _repeats(pieces: Parts[Piece], layout: Layout, dimensions: Mapping[str, str], source: Source) -> str | None:

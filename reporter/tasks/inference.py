@@ -11,7 +11,7 @@ from reporter.data.questions import Answer, ask
 from reporter.data.reading import Evidence
 from reporter.tasks import refusals
 from reporter.tasks.classification.binding import named_classes
-from reporter.tasks.seen import Labels
+from reporter.tasks.label_survey import Labels
 
 MAX_GUESSED_CLASSES = 20
 BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*,.*\)")

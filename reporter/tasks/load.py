@@ -9,12 +9,12 @@ from reporter.config.metadata import metadata_of
 from reporter.config.project import Project, refuse_unknown_models
 from reporter.core.parts import Engine
 from reporter.data import describe
-from reporter.data.arrange import Arrangement, arrange, is_training
 from reporter.data.header import Header
+from reporter.data.inventory import Inventory, take_inventory
 from reporter.data.questions import worded_with
 from reporter.data.reading import Reading
+from reporter.data.runs_and_sets import Arrangement, arrange, is_training
 from reporter.data.sample import evidence_of, samples_of
-from reporter.data.shelf import Shelf, fill_shelf
 from reporter.data.study import Model, NamedSet, Study
 from reporter.tasks.classification.reading import BINARY
 from reporter.tasks.classification.thresholds import carried_over
@@ -24,10 +24,10 @@ from reporter.tasks.registry import TASKS
 
 def load_study(project: Project, engine: Engine) -> Study:
     with worded_with(project.flags):
-        shelf, header = fill_shelf(project, engine, partial(_reading_of, project))
-        arranged = arrange(project, shelf.tables)
-        test_sets = [evidence_of(shelf, meetings) for meetings in arranged.test_sets.values()]
-        inferred = _recognised(project, header) or infer(test_sets)
+        inventory = take_inventory(project, engine, partial(_reading_of, project))
+        arranged = arrange(project, inventory.tables)
+        test_sets = [evidence_of(inventory, rosters) for rosters in arranged.test_sets.values()]
+        inferred = _recognised(project, inventory.header) or infer(test_sets)
     names = list(arranged.models)
     refuse_unknown_models(project, names)
     models = [
@@ -38,13 +38,13 @@ def load_study(project: Project, engine: Engine) -> Study:
         task=inferred.task,
         models=models,
         baseline=project.config.baseline or names[0],
-        test_sets=_named_sets(shelf, arranged, inferred),
+        test_sets=_named_sets(inventory, arranged, inferred),
         decide_on=arranged.decide_on,
         random_splits=arranged.random_splits,
-        inputs=list({table.source.files[0]: table.source.info() for table in shelf.tables}.values()),
+        inputs=list({table.source.files[0]: table.source.info() for table in inventory.tables}.values()),
         caveats=arranged.caveats,
-        columns=describe.common_columns(shelf.tables),
-        sliceable=describe.sliceable(shelf.tables),
+        columns=describe.common_columns(inventory.tables),
+        sliceable=describe.sliceable(inventory.tables),
     )
     return carried_over(study, project)
 
@@ -77,9 +77,9 @@ def _reading_of(project: Project, header: Header) -> Reading:
     return TASKS[recognised.task].reading if recognised else BINARY
 
 
-def _named_sets(shelf: Shelf, arranged: Arrangement, inferred: Inferred) -> Sequence[NamedSet]:
+def _named_sets(inventory: Inventory, arranged: Arrangement, inferred: Inferred) -> Sequence[NamedSet]:
     reading, note = TASKS[inferred.task].reading, f"{inferred.task.capitalize()}, {inferred.why}."
     return [
-        NamedSet(name, is_training(name), partial(samples_of, shelf, meetings, reading, note))
-        for name, meetings in arranged.test_sets.items()
+        NamedSet(name, is_training(name), partial(samples_of, inventory, rosters, reading, note))
+        for name, rosters in arranged.test_sets.items()
     ]

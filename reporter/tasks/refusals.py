@@ -35,7 +35,7 @@ def no_predictions(member: Member, task: str) -> InputError:
     problem = (
         f"none of its columns ({quoted(layout.header.names, 20)}) is known to hold the predictions of a {task} task."
     )
-    answers = [name_columns(f"If they are in {quote(name)}", (), predicted=name) for name in names[-1:]]
+    answers = [name_columns(f"If they are in {quote(name)}", predicted=name) for name in names[-1:]]
     return ask(member.table.name, problem, *answers, Answer("For another task", {"task": "NAME"}))
 
 
@@ -55,7 +55,7 @@ def refuse_copy_of_truth(sample: Sample, run: int, member: Member, truth: Table)
         raise ask(
             member.table.name,
             f"{quote(name)} is named like the actual values and equals them, so this looks like a copy of the truth.",
-            name_columns("If these really are predictions", (), predicted=name),
+            name_columns("If these really are predictions", predicted=name),
         )
 
 

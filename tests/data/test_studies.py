@@ -10,7 +10,7 @@ import reporter
 from reporter.config import patterns
 from reporter.config.project import read_project
 from reporter.core.parts import Engine
-from reporter.data import shelf, sources
+from reporter.data import inventory, sources
 from reporter.tasks.load import load_study
 from reporter.tasks.registry import vocabulary
 
@@ -283,7 +283,7 @@ def test_files_are_read_once_unless_they_pass_the_memory_kept(work, monkeypatch)
     monkeypatch.setattr(Engine, "part_rows", None)
     config = grid(work)
     assert (errors(study(work, config)), len(opened)) == (GRID, 8)
-    monkeypatch.setattr(shelf, "KEPT_CELLS", 0)
+    monkeypatch.setattr(inventory, "KEPT_CELLS", 0)
     assert (errors(study(work, config)), len(opened)) == (GRID, 8 + 12)
     loaded = study(work, config)
     write(work, {"m2/seed0/s10.csv": rows(9)})

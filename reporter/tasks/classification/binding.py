@@ -11,7 +11,7 @@ from reporter.data.questions import Answer, ask, name_columns
 from reporter.data.tables import Member
 from reporter.errors import InputError
 from reporter.tasks.classification.families import Family
-from reporter.tasks.seen import Labels
+from reporter.tasks.label_survey import Labels
 
 
 class Cell(NamedTuple):
@@ -72,7 +72,7 @@ def _entries(member: Member, labels: Labels, size: int) -> dict[str, Cell]:
         classes = labels.stated or in_order(labels.actual)
         example = dict(zip(classes, map(str, numbered.values()), strict=False))
         problem = "nothing tells which class each entry of its vectors is for."
-        raise ask(where, problem, name_columns("If they are in this order", (), probabilities=example))
+        raise ask(where, problem, name_columns("If they are in this order", probabilities=example))
     return cells or numbered
 
 
@@ -118,7 +118,7 @@ def _one_will_do(member: Member, family: Family, classes: list[str]) -> bool:
 
 def _only(member: Member, families: Mapping[str, Mapping[str, str]]) -> Mapping[str, str]:
     if len({tuple(columns.values()) for columns in families.values()}) > 1:
-        answers = (name_columns(f"For {quote(pattern)}", (), probabilities=pattern) for pattern in families)
+        answers = (name_columns(f"For {quote(pattern)}", probabilities=pattern) for pattern in families)
         raise ask(member.table.name, f"{quoted(families)} could each be the probabilities.", *answers)
     return next(iter(families.values()), {})
 
@@ -129,8 +129,8 @@ def _unnamed(member: Member, family: Family, classes: list[str]) -> InputError:
         member.table.name,
         f"the columns {quoted(family.columns.values(), 4)} are not named after the classes {quoted(classes, 4)}, and "
         "position is no guide.",
-        name_columns("If they are in this order", (), probabilities=mapping),
-        name_columns("To do without them", (), probabilities=[]),
+        name_columns("If they are in this order", probabilities=mapping),
+        name_columns("To do without them", probabilities=[]),
     )
 
 
@@ -167,8 +167,8 @@ def bind_binary(member: Member, labels: Labels, classes: Classes, positive: int)
         raise ask(
             member.table.name,
             f"{quote(bound.score)} is usually the score of {quote(pair[1])}, but `positive` is {quote(pair[0])}.",
-            name_columns(f"If it is the score of {quote(pair[1])}", (), probabilities={pair[1]: bound.score}),
-            name_columns(f"If it is that of {quote(pair[0])}", (), score=bound.score),
+            name_columns(f"If it is the score of {quote(pair[1])}", probabilities={pair[1]: bound.score}),
+            name_columns(f"If it is that of {quote(pair[0])}", score=bound.score),
         )
     return bound
 
@@ -181,14 +181,12 @@ def _refuse_grades(member: Member, labels: Labels, column: str) -> None:
     if known_pair(one_spelling(labels.of(table, column))):
         others = [name for name in table.layout.spare if table.layout.header.labels(name) <= {*labels.actual, ""}]
         answers: list[Answer] = [
-            name_columns(f"If the predictions are in {quote(name)}", (), predicted=name)
+            name_columns(f"If the predictions are in {quote(name)}", predicted=name)
             for name in filter(None, [member.outputs.predicted, *others[:1]])
         ]
         problem = f"{quote(column)} holds only 0 and 1, so it may say whether a prediction was right, and be no score."
-        graded = name_columns("To report it as a grade", (), grades=[column])
-        raise ask(
-            table.name, problem, *answers[:1], graded, name_columns("If it is the model's score", (), score=column)
-        )
+        graded = name_columns("To report it as a grade", grades=[column])
+        raise ask(table.name, problem, *answers[:1], graded, name_columns("If it is the model's score", score=column))
 
 
 def _fractions_as_scores(member: Member, labels: Labels, classes: Classes) -> Bound:
@@ -204,7 +202,7 @@ def _fractions_as_scores(member: Member, labels: Labels, classes: Classes) -> Bo
         return bound
     if others and (name in guessed) == (others[0] in guessed):
         problem = f"{quote(name)} holds fractions, so it and {quote(others[0])} could each be the score."
-        answers = (name_columns(f"If it is {quote(own)}", (), score=own, predicted=[]) for own in (others[0], name))
+        answers = (name_columns(f"If it is {quote(own)}", score=own, predicted=[]) for own in (others[0], name))
         raise ask(member.table.name, problem, *answers)
     return replace(bound, predicted=None) if others and name in guessed else Bound(score=name)
 

@@ -13,7 +13,7 @@ from reporter.data.tables import Member
 from reporter.errors import InputError
 from reporter.tasks import refusals
 from reporter.tasks.classification.binding import Bound
-from reporter.tasks.seen import Labels
+from reporter.tasks.label_survey import Labels
 
 SURE_ROWS = 20  # on fewer, a model may well make no mistake
 
@@ -74,7 +74,7 @@ def refuse_wrong_score(sample: Sample, index: int, member: Member, bound: Bound)
     if column is None or column not in member.outputs.guessed:
         return
     positive, other = problem.classes[problem.positive or 0], problem.classes[1 - (problem.positive or 0)]
-    keep = name_columns(f"If it is the score of {quote(positive)}", (), score=column)
+    keep = name_columns(f"If it is the score of {quote(positive)}", score=column)
     confidence = "so it looks like the confidence in the predicted class. If it is, rename it to prediction_score."
     if not bound.predicted:
         if conventions.key(column) == conventions.VAGUE_SCORE and not settings.model_fields_set & {
@@ -87,13 +87,13 @@ def refuse_wrong_score(sample: Sample, index: int, member: Member, bound: Bound)
         return
     ends = np.array(sample.parts.total(_score_ends, index, problem.positive))
     (low_flagged, low_rest), (high_flagged, high_rest) = ends[:, 0].min(0), ends[:, 1].max(0)
-    alone = name_columns("To use the labels alone", (), score=[])
+    alone = name_columns("To use the labels alone", score=[])
     if high_rest > low_flagged >= 0.5 <= low_rest and max(high_flagged, high_rest) <= 1:
         text = f"{quote(column)} is never below 0.5, and no threshold on it gives the file's labels, {confidence}"
         raise ask(member.table.name, text, alone, keep)
     if -np.inf < high_flagged < low_rest < np.inf:
         text = f"{quote(column)} is lowest where the file predicts {quote(positive)}."
-        reverse = name_columns(f"If it is the score of {quote(other)}", (), probabilities={other: column})
+        reverse = name_columns(f"If it is the score of {quote(other)}", probabilities={other: column})
         raise ask(member.table.name, text, reverse, keep)
     if high_rest > low_flagged and conventions.key(column) not in conventions.ROLE_NAMES - {conventions.VAGUE_SCORE}:
         text = f"no threshold on {quote(column)} gives the file's labels, so it may not be this model's."
@@ -123,7 +123,7 @@ def refuse_predicted_actual(sample: Sample, index: int, member: Member, bound: B
             member.table.name,
             f"{quote(name)} is the most probable class in every row, so it looks like the prediction and not "
             "the actual value.",
-            *(name_columns(f"If the actual values are in {quote(own)}", (), actual=own) for own in others[-1:]),
+            *(name_columns(f"If the actual values are in {quote(own)}", actual=own) for own in others[-1:]),
             Answer("If they are in another file", {"truth": "FILE", "columns": {"predicted": name}}),
-            name_columns("If the model makes no mistake", (), actual=name),
+            name_columns("If the model makes no mistake", actual=name),
         )

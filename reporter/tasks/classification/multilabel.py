@@ -102,7 +102,7 @@ def _ask_for(finder: Finder, role: str, what: str) -> None:
     pattern = next((name.replace(first, "{class}") for name in finder.free if first in name), "NAME_{class}")
     finder.taken.update(finder.matching(pattern, "{class}").values())
     problem = f"none of its columns ({quoted(header.names, 20)}) is known to hold {what}, with one for each class."
-    finder.questions.add(header.file, problem, name_columns(f"If they fit {quote(pattern)}", (), **{role: pattern}))
+    finder.questions.add(header.file, problem, name_columns(f"If they fit {quote(pattern)}", **{role: pattern}))
 
 
 def _code(evidence: Evidence) -> Coding:
@@ -158,7 +158,7 @@ def _finish(sample: Sample, members: Sequence[Member]) -> Sample:
                 "its columns are named like the actual values and equal them, so it looks like a copy of the truth."
             )
             pattern = member.outputs.predicted[0].replace(sample.problem.classes[0], "{class}")
-            raise ask(member.table.name, problem, name_columns("If these are predictions", (), predicted=pattern))
+            raise ask(member.table.name, problem, name_columns("If these are predictions", predicted=pattern))
     return with_thresholds(sample)
 
 

@@ -20,7 +20,7 @@ from reporter.tasks import columns, refusals
 from reporter.tasks.classification import coding, doubts
 from reporter.tasks.classification.binding import Bound, bind_binary, bind_multiclass, named_classes
 from reporter.tasks.classification.thresholds import with_thresholds
-from reporter.tasks.seen import Labels
+from reporter.tasks.label_survey import Labels
 
 SCORE_WORDS = {
     "probability": "probabilities",

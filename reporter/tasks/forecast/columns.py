@@ -95,7 +95,7 @@ def _models(finder: Finder, entry: int, own: Columns) -> list[Forecasts]:
     if quantiles and (0.5 in quantiles or not names or columns.predicted == ""):
         return [Forecasts(entry=entry, quantiles=quantiles)]
     if len(names) > 1 and (quantiles or not recognises(header, finder.config)):
-        ways = (name_columns(f"If it is {quote(name)}", (), predicted=name) for name in names[:3])
+        ways = (name_columns(f"If it is {quote(name)}", predicted=name) for name in names[:3])
         problem = f"{quoted(names)} could each be the forecast. For several models, list the file once for each."
         finder.questions.add(header.file, problem, *ways)
     elif not names:

@@ -16,11 +16,11 @@ from reporter.data import conventions, converters
 from reporter.data.align import concatenate, split
 from reporter.data.dimensions import wanted_rows
 from reporter.data.header import Finder
+from reporter.data.inventory import sources_of
 from reporter.data.layout import Claim, find_layout, note_unknown
 from reporter.data.pieces import POSITION, Piece
 from reporter.data.read import read_header, read_pieces
 from reporter.data.reading import Evidence
-from reporter.data.shelf import sources_of
 from reporter.data.sources import Source
 from reporter.data.tables import Table
 from reporter.data.values import arrow, dates

@@ -165,7 +165,7 @@ def _guessed_grades(finder: Finder) -> Sequence[str]:
     if "grades" in header.roles:
         raise header.error("none of its scores is one number for each item, as corpus metrics such as BLEU are not.")
     answer = name_columns(
-        "To name them, with the one that ranks the models first", (), grades=named or usable[-1:] or ["NAME"]
+        "To name them, with the one that ranks the models first", grades=named or usable[-1:] or ["NAME"]
     )
     finder.questions.add(header.file, "which of its columns are the grades?", answer)
     return []

@@ -117,7 +117,7 @@ def _main_grade(evidence: Evidence, first: Grade) -> Iterator[Grade]:
 def _repeat_fields(table: Table) -> list[Field]:
     roles = {role: table.layout.roles[role] for role in attempts.REPEATS if role in table.layout.roles}
     if roles and not table.layout.id:
-        raise ask(table.name, "its attempts need the id of their item.", name_columns("To name it", (), id="NAME"))
+        raise ask(table.name, "its attempts need the id of their item.", name_columns("To name it", id="NAME"))
     return [Field(role, tuple(names), partial(_labels, table.source)) for role, names in roles.items()]
 
 
@@ -230,7 +230,7 @@ def _refuse_other_items(sample: Sample, members: Sequence[Member]) -> None:
                 table.name,
                 f"{differing:,} of its {count(sample.rows, 'item')} differ from those with the same id in "
                 f"{first.name}. For several tasks, write {{test_set}} in the path.",
-                name_columns("If they are the same items in other words", (), id=table.layout.id[0]),
+                name_columns("If they are the same items in other words", id=table.layout.id[0]),
             )
 
 

@@ -1,7 +1,7 @@
 """Every source of a project, read once and divided into tables. Only so many rows stay in memory."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,11 +13,12 @@ from reporter.core.text import did_you_mean, quote, quoted
 from reporter.data import conventions
 from reporter.data.header import Finder, Header, merged, named_columns
 from reporter.data.layout import ROW_ROLES, Layout, find_layout
+from reporter.data.order import with_weak_ids
 from reporter.data.questions import Questions
 from reporter.data.read import read_header, read_pieces
 from reporter.data.reading import Reading
-from reporter.data.sources import Opened, Source
-from reporter.data.tables import Contents, Table, find_tables
+from reporter.data.sources import Source
+from reporter.data.tables import Contents, Table, contents_of, find_tables
 from reporter.errors import InputError
 
 KEPT_CELLS = 20_000_000  # beside the first test set; past these, a set's files are read again when its turn comes
@@ -29,28 +30,27 @@ FILE_ROLES = {"id", "actual", *ROW_ROLES, *conventions.DIMENSIONS}  # models tha
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Inventory:
     project: Project
     engine: Engine
     tables: Sequence[Table]  # the truth's first
-    kept: dict[int, Contents] = field(repr=False)  # by the id of the source; `take` empties it
+    header: Header  # of the first model's file
+    kept: dict[Source, Contents] = field(repr=False)  # `take` empties it
 
-    def take(self, tables: Sequence[Table]) -> dict[int, Contents]:
-        """The rows of a test set's sources, by the id of the source. Those that no other set needs are let go."""
+    def take(self, tables: Sequence[Table]) -> dict[Source, Contents]:
+        """The rows of a test set's sources. Those that no other set needs are let go."""
         contents, has_sets = {}, any(table.test_set is not None for table in self.tables)
-        for table in {id(table.source): table for table in tables}.values():
-            key = id(table.source)
-            contents[key] = self.kept.get(key) or self._read_again(table)
+        for source, table in {table.source: table for table in tables}.items():
+            contents[source] = self.kept.get(source) or self._read_again(table)
             if not (has_sets and _serves_several_sets(table)):
-                self.kept.pop(key, None)
+                self.kept.pop(source, None)
         return contents
 
     def _read_again(self, table: Table) -> Contents:
-        config = self.project.config
-        source, pieces = read_pieces(table.source, table.layout, config.ignore, self.engine, {})
+        source, pieces = read_pieces(table.source, table.layout, self.project.config.ignore, self.engine, {})
         if source.hashes != table.source.hashes:
             raise InputError(f"{source.name}: it changed while the report was built. Build again.")
-        return find_tables(source, table.layout, pieces, bool(config.truth))[1]
+        return contents_of(pieces, table.dimensions, table.layout, source)
 
 
 def _serves_several_sets(table: Table) -> bool:
@@ -77,44 +77,34 @@ def sources_of(inputs: Sequence[Input], config: Config) -> list[Source]:
     ]
 
 
-def fill_shelf(project: Project, engine: Engine, reading_of: Callable[[Header], Reading]) -> tuple[Shelf, Header]:
-    """`reading_of` is asked about the first model's header, which is also returned."""
+def take_inventory(project: Project, engine: Engine, reading_of: Callable[[Header], Reading]) -> Inventory:
+    """`reading_of` is asked about the first model's header."""
     config = project.config
-    sources = sources_of([*project.truths, *project.models], config)
-    first = next(index for index, source in enumerate(sources) if source.inputs[0].entry[0] == "models")
-    waiting = {first: read_header(sources[first])}
-    first_header = waiting[first][1]
-    layouts, questions = (
-        _Layouts(config, reading_of(first_header), len(project.truths) + len(project.models) > 1),
-        Questions(),
-    )
+    truths, models = sources_of(project.truths, config), sources_of(project.models, config)
+    waiting = {models[0]: read_header(models[0])}
+    first_header, questions = waiting[models[0]][1], Questions()
+    layouts = _Layouts(config, reading_of(first_header), len(project.truths) + len(project.models) > 1)
     tables: list[Table] = []
-    kept: dict[int, Contents] = {}
+    kept: dict[Source, Contents] = {}
     cells = 0
-    for index, unread in enumerate(sources):
-        source, header, opened = waiting.pop(index) if index in waiting else read_header(unread)
+    for unread in [*truths, *models]:
+        source, header, opened = waiting.pop(unread) if unread in waiting else read_header(unread)
         with questions.gathering():
             layout = layouts.of(source, header)
         if len(questions.open) > MAX_ASKED_FILES:
             break
         if not questions.open:
-            own, contents = _read(source, layout, config, engine, opened)
+            source, pieces = read_pieces(source, layout, config.ignore, engine, opened)
+            own, contents = find_tables(source, layout, pieces, bool(config.truth))
             tables += own
             layouts.note(own[0])
-            optional = not _serves_several_sets(own[0]) and own[0].test_set != sources[first].inputs[0].test_set
-            cells += sum(own[0].source.rows) * (len(layout.needed) + 2) if optional else 0
+            optional = not _serves_several_sets(own[0]) and own[0].test_set != project.models[0].test_set
+            cells += sum(source.rows) * (len(layout.needed) + 2) if optional else 0
             if not optional or cells <= KEPT_CELLS:
-                kept[id(own[0].source)] = contents
+                kept[source] = contents
     questions.ask()
-    _refuse_absent_columns(project, [table.layout for table in tables])
-    return Shelf(project, engine, tables, kept), first_header
-
-
-def _read(
-    source: Source, layout: Layout, config: Config, engine: Engine, opened: Mapping[int, Opened]
-) -> tuple[list[Table], Contents]:
-    source, pieces = read_pieces(source, layout, config.ignore, engine, opened)
-    return find_tables(source, layout, pieces, bool(config.truth))
+    _refuse_absent_columns(project, list({table.source: table.layout for table in tables}.values()))
+    return Inventory(project, engine, with_weak_ids(tables), first_header, kept)
 
 
 class _Layouts:

@@ -1,7 +1,8 @@
-"""Which runs meet in which test set and sample, and which set decides."""
+"""Which runs belong to which test set and sample, and which set decides."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from reporter.config.keys import MAX_MODELS, MAX_RUNS, MAX_TEST_SETS
@@ -9,18 +10,20 @@ from reporter.config.project import Project
 from reporter.core.text import did_you_mean, fold, listing, natural, quote, quoted
 from reporter.data import conventions
 from reporter.data.questions import Answer, ask, name_columns
+from reporter.data.sources import Source
 from reporter.data.tables import Member, Signature, Table
 from reporter.errors import InputError
 
 
 @dataclass(frozen=True)
-class Meeting:
+class Roster:
     """What one sample joins."""
 
     truth: Table | None
     members: Sequence[Member]
+    only_predicted: bool  # the truth's ids that no run has are no loss
 
-    @property
+    @cached_property
     def tables(self) -> list[Table]:
         return list(dict.fromkeys(filter(None, [self.truth, *(member.table for member in self.members)])))
 
@@ -28,7 +31,7 @@ class Meeting:
 @dataclass(frozen=True)
 class Arrangement:
     models: Mapping[str, Member]  # by name, the first run of each
-    test_sets: Mapping[str | None, Sequence[Meeting]]
+    test_sets: Mapping[str | None, Sequence[Roster]]
     decide_on: str | None
     random_splits: bool
     caveats: Sequence[str]
@@ -54,22 +57,22 @@ def arrange(project: Project, tables: Sequence[Table]) -> Arrangement:
     own_truths = {name: [table for table in truths if table.test_set in (None, name)] for name in sets}
     random_splits = any(_rows_differ(runs, own_truths[name]) for name, runs in sets.items())
     random_splits |= bool(project.config.test_share) and any(member.table.run for member in members)
-    meetings = {name: _meetings(project, name, runs, own_truths[name], random_splits) for name, runs in sets.items()}
+    rosters = {name: _rosters(project, name, runs, own_truths[name], random_splits) for name, runs in sets.items()}
     decide_on = _deciding(project, [name for name in sets if name is not None])
     caveats += [*dropped, *_absent_runs(sets, random_splits), *_guessed_sets(tables, decide_on, len(sets))]
-    return Arrangement(models, meetings, decide_on, random_splits, caveats)
+    return Arrangement(models, rosters, decide_on, random_splits, caveats)
 
 
 def _members(tables: Sequence[Table]) -> Iterator[Member]:
     """A name in the config stands; where it covers several models of a file, theirs are added to it."""
-    inner: dict[int, set[tuple[str | None, str | None]]] = {}
+    inner: dict[Source, set[tuple[str | None, str | None]]] = {}
     for table in tables:
-        inner.setdefault(id(table.source), set()).update((table.model, own.name) for own in table.layout.claim.outputs)
+        inner.setdefault(table.source, set()).update((table.model, own.name) for own in table.layout.claim.outputs)
     for table in tables:
         for outputs in table.layout.claim.outputs:
             item, own = table.source.inputs[outputs.entry], [name for name in (table.model, outputs.name) if name]
             if item.named or len(table.source.inputs) > 1:
-                own = [item.name, *own] if len(inner[id(table.source)]) > 1 else []
+                own = [item.name, *own] if len(inner[table.source]) > 1 else []
             yield Member(" ".join(own) or item.name, table, outputs)
 
 
@@ -133,7 +136,7 @@ def _complete_sets(
     if gaps and not (complete and project.config.missing == "drop"):
         answers = [Answer("To leave such sets out for every model", {"missing": "drop"})] if complete else []
         if columns := _guessed_columns(tables):
-            answers.append(name_columns(f"If {quote(columns[0])} names no test sets", (), test_set=[]))
+            answers.append(name_columns(f"If {quote(columns[0])} names no test sets", test_set=[]))
         problem = f"every test set needs every model, but {gaps}. Add the predictions."
         raise (
             ask(project.document.at(("models",)), problem, *answers) if answers else project.error(("models",), problem)
@@ -155,9 +158,9 @@ def _unlike(signatures: Sequence[Signature | None]) -> bool:
     return any(a.start[: b.rows] != b.start[: a.rows] or a.rows == b.rows for a, b in pairwise(distinct))
 
 
-def _meetings(
+def _rosters(
     project: Project, name: str | None, runs: Runs, truths: Sequence[Table], random_splits: bool
-) -> list[Meeting]:
+) -> list[Roster]:
     within = f" in the test set {quote(name)}" if name else ""
 
     def truth(run: str | None) -> Table | None:
@@ -167,9 +170,12 @@ def _meetings(
             raise project.error(("truth",), f"there are no actual values{whose}{within}. Add them.")
         return fitting[0] if fitting else None
 
+    stated = bool(project.config.truth and project.config.truth.only_predicted)
     if not random_splits or all(None in own for own in runs.values()):
-        return [Meeting(truth(None), [member for own in runs.values() for member in own.values()])]
-    return [Meeting(truth(run), [own[run] for own in runs.values()]) for run in _shared_runs(project, runs, within)]
+        return [Roster(truth(None), [member for own in runs.values() for member in own.values()], stated)]
+    shared = bool(truths) and truths[0].run is None  # each split then predicts just a part of it
+    splits = _shared_runs(project, runs, within)
+    return [Roster(truth(run), [own[run] for own in runs.values()], stated or shared) for run in splits]
 
 
 def _shared_runs(project: Project, runs: Runs, within: str) -> list[str]:
