@@ -49,7 +49,7 @@ QUESTIONS = {
     "not labelled": {"a": {"y_true": np.where(ROWS < 9, -100, THREE), "y_pred": ROWS % 3}},
     "hold both": {"a": {"y_true": np.array(["Cat", "cat", "dog", "fox"])[ROWS % 4], "y_pred": "dog"}},
     "another coding": {"a": {"y_true": THREE + 1, "y_pred": ROWS % 3}},
-    "holds only 0 and 1": {"a": {"target": TWO, "score": (TWO == LABEL).astype(int), "output": LABEL}},
+    "holds only 0 and 1": {"a": {"target": TWO, "score": 1 - LABEL, "output": LABEL}},
     "most probable class in every row": {
         "a": {"prediction_0": 1 - SCORE, "prediction_1": SCORE, "label": LABEL, "churn": TWO}
     },

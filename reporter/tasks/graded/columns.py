@@ -57,9 +57,9 @@ def _right_or_wrong(header: Header) -> str | None:
     actual = named(*NAMES["actual"], *chain(*FORMS["actual"]))
     if not flags or set(named(*NAMES["score"])) - set(flags):
         return None
-    if not actual:
-        return flags[0]
     predicted = named(*NAMES["predicted"], *chain(*FORMS["predicted"]))
+    if not actual:  # beside predictions of 0 and 1, `correct` may be the right label, as it is in OpenML's files
+        return None if any(_flags(header, name) for name in predicted) else flags[0]
     return flags[0] if not predicted and _marks_hits(header, flags[0], actual[0]) else None
 
 
