@@ -79,7 +79,7 @@ def _diagram(report: Report, mean_ranks: Mapping[str, float], bars: Sequence[Seq
     """A line hangs from each model's rank and turns towards its name. The y axis counts points from the top."""
     models, last = list(mean_ranks), len(report.results.models)
     joined = ([mean_ranks[model] for model in bar if model in mean_ranks] for bar in bars)
-    spans = sorted((min(bar) - last / 200, max(bar) + last / 200) for bar in joined if len(bar) > 1)
+    spans = sorted((min(bar) - last / 300, max(bar) + last / 300) for bar in joined if len(bar) > 1)
     levels = _stacked(spans, gap=last / 60)
     top, half = BAR_STEP * (max(levels, default=0) + 3), (len(models) + 1) // 2
     depth = top + NAME_STEP * half
@@ -93,7 +93,8 @@ def _diagram(report: Report, mean_ranks: Mapping[str, float], bars: Sequence[Seq
                 axes.plot([rank, rank, edge], [0, y, y], color=report.style(model).colour, linewidth=0.9, clip_on=False)
                 axes.annotate(names[model], (edge, y), (shift, 0), textcoords="offset points", ha=align, va="center")
         for span, level in zip(spans, levels, strict=True):
-            axes.plot(span, [BAR_STEP * (level + 1)] * 2, color=INK.colour, linewidth=2.4, clip_on=False)
+            y = BAR_STEP * (level + 1)
+            axes.plot(span, [y, y], color=INK.colour, linewidth=2.4, solid_capstyle="butt", clip_on=False)
 
     step = 1 if last <= 12 else 5 * math.ceil(last / 60)
     ticks = [(float(rank), str(rank)) for rank in sorted({1, *range(step, last + 1, step)})]
