@@ -44,3 +44,6 @@ class Evaluation:
     reading: Mapping[str, str]
     findings: Sequence[Finding]  # those that needed the rows
     caveats: Sequence[str]
+
+
+Evaluations = Mapping[str | None, Evaluation]  # by test set; None also stands for the summary over all

@@ -25,6 +25,8 @@ def findings_of(task: Task, results: Results, evaluations: Mapping[str | None, E
             findings[:0] = [*slice_regressions(results), *uncertain_primary(results)]
             continue
         own = [*evaluation.findings, *rows_left_out(evaluation)]
+        if name in training and name != results.decide_on:  # models that learn these rows by heart all agree
+            own = [item for item in own if item["kind"] != "identical_predictions"]
         if name == results.decide_on or (results.decide_on == ALL and name not in training):
             own += _about_models(task, results.within(name) if name else results, evaluation)
         findings += [_in_set(item, name, name != results.decide_on) for item in own]

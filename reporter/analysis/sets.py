@@ -58,6 +58,7 @@ def over_sets(each: Sequence[Evaluation], baseline: str, confidence: float) -> S
         exhibits=Exhibits(),
         examples=[],
         findings=[],
+        caveats=list(dict.fromkeys(caveat for own in each for caveat in own.caveats)),
     )
     bars = _bars(ranking, pairs, confidence) if len(each) >= rank_tests.MIN_SETS else []
     return Summary(

@@ -8,6 +8,7 @@ from reporter.config.keys import Cut, Threshold
 from reporter.core.dataset import Dataset, Problem
 from reporter.core.groups import Blocks
 from reporter.core.parts import Parts
+from reporter.results.results import ALL
 from reporter.results.rows import Finding, InputInfo
 
 Output = Literal["predicted", "scores", "probabilities"]
@@ -83,3 +84,10 @@ class Study:
     caveats: Sequence[str] = ()  # sentences for page one, such as that guessed test sets are averaged
     columns: Mapping[str, str] = field(default_factory=dict)  # by role, those that a config could name for all files
     sliceable: Sequence[str] = ()  # columns worth suggesting as slices
+
+    @property
+    def deciding_sets(self) -> list[NamedSet]:
+        """Training rows decide nothing, unless they are asked for by name or there are no others."""
+        if self.decide_on != ALL:
+            return [own for own in self.test_sets if own.name == self.decide_on]
+        return [own for own in self.test_sets if not own.training] or list(self.test_sets)
