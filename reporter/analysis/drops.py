@@ -106,20 +106,24 @@ class DropJudge:
 
     def _of_model(self, model: str) -> tuple[Outcome, list[tuple[Outcome, Group | None]]]:
         """The outcome, and the groups that fail."""
-        if next(self._records(), None) is None:
-            return Outcome("passed", "there is no earlier record to compare with"), []
-        groups = groups_of(self.scope)
-        if not any(self._has_past(model, group) for group in groups):
-            if any(past.values or past.failed for past in self._pasts.values()):
-                return Outcome("passed", "it is new, with no earlier record to compare with"), []
-            return Outcome("unjudged", "the history has no earlier value of it"), []
-        outcomes = [(self._of_group(model, group), group) for group in groups if self._has_past(model, group)]
+        groups = [group for group in groups_of(self.scope) if self._has_past(model, group)]
+        if not groups:
+            return self._without_past, []
+        outcomes = [(self._of_group(model, group), group) for group in groups]
         if self.scope.every_group:
             judged = [(own, group) for own, group in outcomes if own.beyond_doubt or self._is_large(model, group)]
-            outcome = self._worst(judged, [group for group in groups if not self._has_past(model, group)])
+            outcome = self._worst(judged, [group for group in self.scope.groups if not self._has_past(model, group)])
         else:
             judged, outcome = outcomes, outcomes[0][0]
         return outcome, [(own, group) for own, group in judged if own.status == "failed"]
+
+    @cached_property
+    def _without_past(self) -> Outcome:
+        if next(self._records(), None) is None:
+            return Outcome("passed", "there is no earlier record to compare with")
+        if any(past.values or past.failed for past in self._pasts.values()):
+            return Outcome("passed", "it is new, with no earlier record to compare with")
+        return Outcome("unjudged", "the history has no earlier value of it")
 
     def _has_past(self, model: str, group: Group | None) -> bool:
         past = self._pasts[model, group_key(group)]

@@ -51,24 +51,21 @@ def with_history(results: Results, project: Project) -> tuple[Results, Record | 
 
     folder = project.paths["history"]
     entries = [_entry(folder, name) for name in record_names(folder)]
-    timeline = _timeline([entry for entry in entries if entry.task == results.task])
+    before, replaced, after = _around(_timeline(entries, results.task), results.as_of)
 
     @cache
     def read(entry: Entry) -> Record:
         return _read(folder, entry.name)
 
     def earlier() -> Iterator[Record]:
-        return (read(entry) for entry in reversed(timeline) if entry.as_of < results.as_of)
+        return (read(entry) for entry in reversed(before) if entry.as_of < results.as_of)
 
     sequence = 1 + max((entry.sequence for entry in entries), default=0)
-    results, record = monitor(results, project.spelled_as(results.catalogue), earlier, sequence)
-    replaced = [entry for entry in timeline if entry.as_of == results.as_of and entry.format_version > 1]
-    known = bool(replaced) and _substance(read(replaced[0])) == _substance(record)
-    before = [entry for entry in timeline if entry.as_of <= results.as_of and entry not in replaced][-EARLIER_SHOWN:]
-    after = [entry for entry in timeline if entry.as_of > results.as_of][:LATER_SHOWN]
-    shown = [*map(read, before), read(replaced[0]) if known else record, *map(read, after)]
+    results, new = monitor(results, project.spelled_as(results.catalogue), earlier, sequence)
+    record = read(replaced) if replaced and _substance(read(replaced)) == _substance(new) else new
+    shown = [*map(read, before[-EARLIER_SHOWN:]), record, *map(read, after[:LATER_SHOWN])]
     results = replace(results, history=[_primary_only(own, results.primary_metric) for own in shown])
-    return results, None if known else record
+    return results, new if record is new else None
 
 
 def add_record(folder: Path, record: Record) -> None:
@@ -99,10 +96,19 @@ def _entry_of(stored: Any, name: str) -> Entry:
     return Entry(str(stored["as_of"]), version, "", sequence, name, task)
 
 
-def _timeline(entries: Sequence[Entry]) -> list[Entry]:
+def _timeline(entries: Sequence[Entry], task: str) -> list[Entry]:
     """Oldest first. The newest record of a date stands for it, but every record of format 1 stays."""
-    latest = {(entry.name if entry.format_version == 1 else entry.as_of): entry for entry in sorted(entries)}
-    return list(latest.values())
+    own = sorted(entry for entry in entries if entry.task == task)
+    return list({(entry.name if entry.format_version == 1 else entry.as_of): entry for entry in own}.values())
+
+
+def _around(timeline: Sequence[Entry], as_of: str) -> tuple[list[Entry], Entry | None, list[Entry]]:
+    """The entries before a date's place, the one that holds that place, and those after it."""
+    before = [entry for entry in timeline if entry.as_of <= as_of]
+    after = list(timeline[len(before) :])
+    if before and before[-1].as_of == as_of and before[-1].format_version > 1:
+        return before[:-1], before[-1], after
+    return before, None, after
 
 
 def _substance(record: Record) -> Any:
