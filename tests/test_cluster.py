@@ -69,6 +69,23 @@ def test_dask_gives_the_same_report(work, cluster, task, keys):
     assert_same(reporter.evaluate(models, engine=cluster.scheduler_address, **keys), reporter.evaluate(models, **keys))
 
 
+def test_dask_gives_the_same_report_of_a_long_file(work, cluster):
+    frames = list(samples.sample("binary", 2500).values())
+    truth = frames[0][["id", "y_true", "region"]].assign(user_id=np.arange(2500) // 5)
+    work.write("t.csv", truth.assign(y_true=truth.y_true.mask(truth.index % 50 == 0, -100)).to_csv(index=False))
+    split = np.repeat(["val", "test"], [500, 2000])
+    runs = [
+        frame[["id"]].assign(y_score=frame.y_score ** (seed + 1), model=at, seed=seed, split=split)
+        for at, frame in enumerate(frames)
+        for seed in (0, 1)
+    ]
+    models = write_parts(work, {"long": pd.concat(runs)})
+    keys = {"truth": "t.csv", "ignore": -100, "where": {"region": "west"}}
+    results = reporter.evaluate(models, engine=cluster.scheduler_address, **keys)
+    assert results.rows == ((truth.index % 50 > 0) & (truth.region == "west") & (split == "test")).sum()
+    assert_same(results, reporter.evaluate(models, **keys))
+
+
 @pytest.mark.parametrize(
     "spoil",
     [

@@ -96,9 +96,7 @@ def distinct_names(locations: list[Location]) -> list[str]:
     stems = [location.plain_name.stem for location in locations]
     if len(set(stems)) == len(stems) and not any(map(STAMP.search, stems)):
         return stems
-    paths = [PurePosixPath(where.name if where.remote else Path(where.address).as_posix()).parts for where in locations]
-    depth = max(map(len, paths))
-    steps = [[path[-back] if back <= len(path) else "" for path in paths] for back in range(2, depth + 1)]
+    steps = _folders(locations)
     names = stems if len(set(stems)) > 1 else [""] * len(stems)
     if len(set(stems)) == len(stems):  # a time is a poor name, so folders that differ are better
         return next(([*map(tidy, step)] for step in steps if len(set(step)) == len(step)), stems)
@@ -108,3 +106,10 @@ def distinct_names(locations: list[Location]) -> list[str]:
                 return [tidy(name) for name in step]
             names = [f"{front}/{name}".strip("/") for front, name in zip(step, names, strict=True)]
     return names if len(set(names)) == len(names) else [PurePosixPath(where.name).name for where in locations]
+
+
+def _folders(locations: list[Location]) -> list[list[str]]:
+    """The folder of each file, then the folders above those, and so on."""
+    paths = [PurePosixPath(where.name if where.remote else Path(where.address).as_posix()).parts for where in locations]
+    depth = max(map(len, paths))
+    return [[path[-back] if back <= len(path) else "" for path in paths] for back in range(2, depth + 1)]

@@ -114,29 +114,30 @@ def _with_the_rest(layout: Layout, finder: Finder, suspects: Mapping[str, Sequen
     """What the columns without a role may be good for."""
     header, used = layout.header, set(replace(layout, where={}).used)
     spare = [name for name in header.names if name not in used and header.head[name]]
-    pooled = _named_like_sets(finder, layout, spare)
-    pooled_only = {name for name in pooled if name in finder.sliced}
-    fixed = {name for name, values in layout.where.items() if len(values) == 1}
     guess_cluster = finder.columns.cluster is None and "cluster" not in layout.roles
-    guess_order = finder.columns.id is None and not layout.id
-    return replace(
+    layout = replace(
         layout,
-        suspects={role: [n for n in names if n not in used | pooled_only | fixed] for role, names in suspects.items()},
-        pooled=pooled,
-        stages=[name for name in spare if _may_be_stage(finder, name) and name not in layout.where and guess_order],
         entities=list(filter(conventions.is_entity, spare))[:MAX_ENTITIES] if guess_cluster else [],
         spare=[name for name in spare if name not in layout.claim.private],
-        witnesses=_witnesses(header, spare, layout.claim) if guess_order else [],
     )
+    if finder.columns.id is None and not layout.id:
+        stages = [name for name in _named(layout, spare, conventions.STAGES) if name not in finder.sliced]
+        layout = replace(layout, stages=stages, witnesses=_witnesses(header, spare, layout.claim))
+    return _with_suspects(layout, finder, suspects, used)
 
 
-def _named_like_sets(finder: Finder, layout: Layout, spare: Sequence[str]) -> list[str]:
-    names = conventions.DIMENSIONS["test_set"] if finder.columns.test_set != "" else ()
-    return [name for name in spare if conventions.key(name) in names and name not in layout.where]
+def _with_suspects(layout: Layout, finder: Finder, suspects: Mapping[str, Sequence[str]], used: set[str]) -> Layout:
+    """A slice names no test sets, and a column that `where` holds to one value names nothing."""
+    pooled = _named(layout, layout.spare, conventions.DIMENSIONS["test_set"]) if finder.columns.test_set != "" else []
+    fixed = {name for name, values in layout.where.items() if len(values) == 1}
+    cleared = used | fixed | finder.sliced.intersection(suspects.get("test_set", []))
+    suspects = {role: [name for name in names if name not in cleared] for role, names in suspects.items()}
+    return replace(layout, suspects=suspects, pooled=pooled)
 
 
-def _may_be_stage(finder: Finder, name: str) -> bool:
-    return conventions.key(name) in conventions.STAGES and name not in finder.sliced
+def _named(layout: Layout, columns: Sequence[str], names: Collection[str]) -> list[str]:
+    """Those of the columns that have one of the names, and that `where` says nothing about."""
+    return [name for name in columns if conventions.key(name) in names and name not in layout.where]
 
 
 def _stated(finder: Finder, roles: Collection[str]) -> dict[str, Sequence[str]]:
