@@ -1,6 +1,6 @@
 """Do intervals cover, do equal models stay unclear, and is a real difference found? Prints Markdown tables.
 
-    python -m benchmarks.simulation [coverage] [larger] [verdicts] [search] [--trials N]
+    python -m benchmarks.simulation [coverage] [larger] [verdicts] [search] [--trials N] [--task TASK]
 
 Every trial goes through `reporter.evaluate`. True values are exact, or those of 4 million independent rows.
 """
@@ -106,19 +106,21 @@ def table(head, rows):
     print()
 
 
-def coverage_tables(pool, trials, designs):
-    cells = {(n, d): pool.submit(coverage, n, d, rows, trials) for n in WORLDS for d, rows in designs.items()}
+def coverage_tables(pool, trials, designs, names):
+    cells = {(n, d): pool.submit(coverage, n, d, rows, trials) for n in names for d, rows in designs.items()}
     rows = []
     for family, metrics in FAMILIES.items():
-        for name in WORLDS:
+        for name in names:
             found = [
                 [cell.result()[m] for m in metrics if m in cell.result()] for d in designs for cell in [cells[name, d]]
             ]
             texts = []
             for pairs in found if found[0] else []:
                 covered, least = [share for share, shown in pairs if shown >= 0.1], min(shown for _, shown in pairs)
-                texts.append(span(covered) + f" ({least:.0%} shown)" * bool(least < 0.9) if covered else "withheld")
-            rows += [[family, name, *texts]] * bool(texts)
+                remark = f" ({least:.0%} shown)" if least < 0.9 else ""
+                texts.append(span(covered) + remark if covered else "withheld")
+            if texts:
+                rows.append([family, name, *texts])
     table(["Metrics", "Data", *(f"{design}, {rows:,} rows" for design, rows in designs.items())], rows)
 
 
@@ -168,12 +170,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["coverage", "verdicts", "search"])
     parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--task", help="measure coverage for this task alone")
     args = parser.parse_args()
+    names = [name for name, world in WORLDS.items() if args.task in (None, world.task)]
     with ProcessPoolExecutor() as pool:
         if "coverage" in args.parts:
-            coverage_tables(pool, args.trials, DESIGNS)
+            coverage_tables(pool, args.trials, DESIGNS, names)
         if "larger" in args.parts:
-            coverage_tables(pool, args.trials // 2, {"independent": 5000, "weighted": 2000, "both": 4000})
+            coverage_tables(pool, args.trials // 2, {"independent": 5000, "weighted": 2000, "both": 4000}, names)
         if "verdicts" in args.parts:
             verdict_tables(pool, args.trials)
         if "search" in args.parts:

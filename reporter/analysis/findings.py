@@ -124,7 +124,10 @@ def decline(results: Results, evaluation: Evaluation) -> Iterator[Finding]:
     for table in (table for table in evaluation.tables if table.kind == "time" and metric.better != "zero"):
         own = table.values[model][metric.id]
         badness, ends = metric.badness(own.value[:, 0]), metric.badness(np.hstack([own.low, own.high]))
-        if ends[-1].min() > ends[0].max() or (badness[-1] > badness[0] and _rises(badness)):
+        doubt = metric.badness(np.hstack(own.doubt))
+        # Where periods have no interval, the last must be surely worse than every period of the first half.
+        fell = ends[-1].min() > ends[0].max() or doubt[-1].min() > doubt[: max(len(doubt) // 2, 1)].max()
+        if fell or (badness[-1] > badness[0] and _rises(badness)):
             digits = results.digits(metric.id)
             detail = (
                 f"Its {in_sentence(metric.title)} is {digits(own.value[0, 0])} in the first period and "

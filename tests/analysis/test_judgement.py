@@ -178,3 +178,14 @@ def test_a_steady_decline_is_found_where_periods_have_no_interval(slope, decline
     frame = pd.DataFrame({"y_true": 50.5 + day, "y_pred": 50.5 + day + error, "day": day})
     findings = reporter.evaluate(frame, columns={"time": "day"}).findings
     assert any(finding["kind"] == "decline" for finding in findings) == declines
+
+
+@pytest.mark.parametrize(("last", "declines"), [(52, True), (93, False)])
+def test_a_fall_on_the_last_day_is_found_where_days_have_no_interval(last, declines):
+    right = np.concatenate([np.arange(100) < hits for hits in [96] * 11 + [last]])
+    actual = np.arange(1200) % 2
+    frame = pd.DataFrame(
+        {"y_true": actual, "y_pred": np.where(right, actual, 1 - actual), "day": np.arange(1200) // 100}
+    )
+    findings = reporter.evaluate(frame, columns={"time": "day"}, primary_metric="accuracy").findings
+    assert any(finding["kind"] == "decline" for finding in findings) == declines
