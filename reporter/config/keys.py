@@ -141,6 +141,7 @@ class Columns(Keys):
     )
     grades: Grades | None = Field(None, description="Graded: the columns of grades. The first ranks the models.")
     attempt: Names | None = Field(None, description="Graded: what tells apart several tries of one item.")
+    item_hash: Column | None = Field(None, description="Graded: what must be the same for an id in every file.")
     weight: Column | None = Field(None, description="Each row's weight, 0 or more.")
     cluster: Names | None = Field(None, description="What rows that are not independent share, such as a patient.")
     fold: Names | None = Field(None, description="The cross-validation fold; with repeats, `[repeat, fold]`.")
@@ -340,7 +341,8 @@ class Config(Keys):
     description: Text = Field("", description="What was tried, in Markdown.")
     metadata: dict[str, Any] = Field({}, description="Facts for the first page, such as the owner.")
     task: Keyword | None = Field(
-        None, description="`regression`, `binary`, `multiclass` or `multilabel`. Default: inferred."
+        None,
+        description="`regression`, `binary`, `multiclass`, `multilabel`, `forecast` or `graded`; else inferred.",
     )
     truth: Annotated[Truth, _file(Truth)] | None = Field(
         None, description="A file of actual values. Without it, each model's file holds them."

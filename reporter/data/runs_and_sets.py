@@ -1,5 +1,6 @@
 """Which runs belong to which test set and sample, and which set decides."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,10 +69,12 @@ def _members(tables: Sequence[Table]) -> Iterator[Member]:
     inner: dict[Source, set[tuple[str | None, str | None]]] = {}
     for table in tables:
         inner.setdefault(table.source, set()).update((table.model, own.name) for own in table.layout.claim.outputs)
+    # Logs of one model, as with several prompts, go by the names of their files.
+    logged = Counter(t.model for t in tables if "model" in t.layout.header.roles and not (t.run or t.test_set))
     for table in tables:
         for outputs in table.layout.claim.outputs:
             item, own = table.source.inputs[outputs.entry], [name for name in (table.model, outputs.name) if name]
-            if item.named or len(table.source.inputs) > 1:
+            if item.named or len(table.source.inputs) > 1 or logged[table.model] > 1:
                 own = [item.name, *own] if len(inner[table.source]) > 1 else []
             yield Member(" ".join(own) or item.name, table, outputs)
 

@@ -80,6 +80,12 @@ def test_attempts_are_averaged_and_items_are_the_units():
     assert [item["model"] for item in results.findings if item["kind"] == "uneven_attempts"] == ["new"]
 
 
+def test_pass_at_takes_rows_with_one_id_as_attempts():
+    frame = pd.DataFrame({"task_id": [*"aaabbb"], "completion": [*"uvwxyz"], "passed": [True] + [False] * 5})
+    results = reporter.evaluate({"m": frame}, pass_at=2)
+    assert (results.rows, results.value("m", "pass_at_2")) == (2, approx((2 / 3 + 0) / 2))
+
+
 def test_clusters_give_the_cluster_robust_error():
     old, new = graded(1, attempts=2), graded(2, 0.2, attempts=2)
     results = evaluate({"old": old, "new": new}, attempt="try", columns={"cluster": "passage"})
@@ -177,6 +183,11 @@ def test_history_catches_a_fall(work):
 def test_a_column_that_says_right_or_wrong_needs_no_config(work, text):
     results = work.build(a=text)
     assert (results.task, results.value("a", results.primary_metric)) == ("graded", 0.75)
+
+
+def test_free_answers_are_no_classes(work):
+    rows = "".join(f"question {k},answer {k},I think {k},{int(k < 30)}\n" for k in range(40))
+    assert work.build(a=f"prompt,target,response,score\n{rows}").value("a", "score") == 0.75
 
 
 def test_flags_beside_a_prediction_leave_the_task_alone(work):

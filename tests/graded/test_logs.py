@@ -84,7 +84,7 @@ def test_files_of_different_tasks_are_not_compared(work):
     work.write("a.jsonl", harness(FILTERS))
     work.write("b.jsonl", harness(FILTERS, task="spelling"))
     assert "4 of its 4 items differ" in work.refusal("models: [a.jsonl, b.jsonl]")
-    assert work.build("models: [a.jsonl, b.jsonl]\ncolumns: {id: doc_id}").rows == 4
+    assert work.build("models: [a.jsonl, b.jsonl]\ncolumns: {item_hash: []}").rows == 4
 
 
 @pytest.fixture
@@ -184,6 +184,13 @@ def test_a_folder_of_logs_is_a_study(work):
     results = work.build("models: [logs/*.eval]\ncolumns: {test_set: task}")
     assert results.ranking == ["lab/large", "lab/small"]
     assert results.value("lab/small", "match", test_set="logic") == 1.75 / 4
+
+
+def test_logs_of_one_model_go_by_their_files(work):
+    for name, task in (("plain", "sums"), ("reasoning", "sums"), ("other", "logic")):
+        work.write(f"{name}.eval", as_eval(inspect_log(LETTERS, task=task)))
+    assert "`columns: {test_set: task}`" in work.refusal("models: [plain.eval, other.eval]")
+    assert work.build("models: [plain.eval, reasoning.eval]").ranking == ["plain", "reasoning"]
 
 
 def written(folder):

@@ -1,12 +1,13 @@
 """Making one row of an item's attempts. A grade is NaN in a row that it does not apply to, and null where missing."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reporter.config.keys import Config
 from reporter.core.arrays import Array
 from reporter.data.encode import Slot, slots
 from reporter.data.pieces import HASH, ID, ID_SEPARATOR, POSITION
@@ -19,16 +20,19 @@ REPEATS = ("attempt", "variant")  # the roles that tell an item's rows apart
 ITEM_ROLES = ("weight", "cluster", "fold")
 
 
-def condense(sliced: Collection[str], coded: Any, table: Table) -> Any:
-    """Grades are averaged, and other columns are those of the item's first row. `sliced` are the declared slices."""
-    repeats = [slot.name for slot in slots(coded.column_names) if slot.role in REPEATS]
-    if not repeats:
-        return coded
-    labels = (coded[name].cast(pa.string()).fill_null("") for name in repeats)
-    keys = arrow.single(pc.binary_join_element_wise(coded[ID], *labels, ID_SEPARATOR))
-    known = pa.table({ID: keys, HASH: hash_text(keys.fill_null("")), POSITION: coded[POSITION]})
-    refuse_repeated_ids(known.filter(keys.is_valid()), table)
+def has_attempts(config: Config, table: Table) -> bool:
+    """Asking for pass@k says that rows with one id are attempts, even if no column numbers them."""
+    return "attempt" in table.layout.roles or bool(config.pass_at and table.layout.id)
 
+
+def condense(config: Config, coded: Any, table: Table) -> Any:
+    """Grades are averaged, and other columns are those of the item's first row."""
+    repeats = [slot.name for slot in slots(coded.column_names) if slot.role in REPEATS]
+    if repeats:
+        _refuse_copies(coded, repeats, table)
+    elif not has_attempts(config, table):
+        return coded
+    sliced = {cut.column for cuts in config.declared_slices for cut in cuts}
     item = arrow.to_numpy(pc.dictionary_encode(arrow.single(coded[ID]), null_encoding="encode").indices)
     first = np.unique(item, return_index=True)[1]
     columns = {name: coded[name].take(first) for name in coded.column_names if name not in repeats}
@@ -43,6 +47,13 @@ def condense(sliced: Collection[str], coded: Any, table: Table) -> Any:
             columns |= {slot._replace(role=role).name: column for role, column in averaged.items()}
     columns[POSITION] = coded[POSITION].take(np.lexsort((~gaps, item))[_starts(item)])  # a message names the gap
     return pa.table(columns)
+
+
+def _refuse_copies(coded: Any, repeats: Sequence[str], table: Table) -> None:
+    labels = (coded[name].fill_null("") for name in repeats)
+    keys = arrow.single(pc.binary_join_element_wise(coded[ID], *labels, ID_SEPARATOR))
+    rows = pa.table({ID: keys, HASH: hash_text(keys.fill_null("")), POSITION: coded[POSITION]})
+    refuse_repeated_ids(rows.filter(keys.is_valid()), table)
 
 
 def _starts(item: Array) -> Array:

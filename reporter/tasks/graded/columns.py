@@ -20,6 +20,7 @@ TEXTS = {
     "answer": ("output", "response", "completion", "generation", "prediction", "answer"),
 }
 TEXT_NAME = re.compile(rf"(.*[._])?({'|'.join(chain(*TEXTS.values()))}|text|answer_key)s?[._]?\d*")
+MAX_GUESSED_CLASSES = 20
 MAX_LABEL = 60  # characters; a column with longer cells holds prose
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "pass": 1.0, "fail": 0.0}
 
@@ -60,6 +61,8 @@ def _right_or_wrong(header: Header) -> str | None:
     predicted = named(*NAMES["predicted"], *chain(*FORMS["predicted"]))
     if not actual:  # beside predictions of 0 and 1, `correct` may be the right label, as it is in OpenML's files
         return None if any(_flags(header, name) for name in predicted) else flags[0]
+    if named("prompt", "question", "instruction") and len(set(header.head[actual[0]])) > MAX_GUESSED_CLASSES:
+        return flags[0]  # the targets are free answers, and no classes
     return flags[0] if not predicted and _marks_hits(header, flags[0], actual[0]) else None
 
 
@@ -77,19 +80,15 @@ def _marks_hits(header: Header, flags: str, actual: str) -> bool:
 
 
 def claim(finder: Finder) -> Claim:
-    header, columns = finder.header, finder.columns
+    header = finder.header
     private = [name for name, texts in header.head.items() if _is_private(name, texts)]
-    ids = _id(finder) if columns.id is None else []
+    ids = _id(finder) if finder.columns.id is None else []
     if not finder.holds_models:
         return Claim([], [], id=ids, private=private)
-    attempt = header.roles.get("attempt") or finder.candidates(["attempt"])
-    if columns.attempt is not None:
-        attempt = [column for name in columns.attempt if (column := _stated_attempt(finder, name))]
-    roles = {"attempt": attempt, "variant": header.roles.get("variant", [])}
-    item_hash = None if columns.id else next(iter(header.roles.get("item_hash", [])), None)
+    roles = {"attempt": _attempt(finder), "variant": header.roles.get("variant", [])}
     texts = _texts(finder) if finder.config.examples else {}
     outputs = [
-        Grades(entry=entry, grades=_grades(finder, entry), texts=texts, item_hash=item_hash)
+        Grades(entry=entry, grades=_grades(finder, entry), texts=texts, item_hash=_item_hash(finder))
         for entry in range(len(finder.own))
     ]
     return Claim(
@@ -119,9 +118,18 @@ def _id(finder: Finder) -> Sequence[str]:
     return list(filter(None, [finder.choose("id", [name for name in names if header.is_unique(name)][:1] or names)]))
 
 
-def _stated_attempt(finder: Finder, name: str) -> str | None:
+def _attempt(finder: Finder) -> Sequence[str]:
     """A model that tried each item once needs no such column."""
-    return finder.take(name, "attempt") if finder.own[0].attempt else finder.header.lookup(name)
+    header, stated = finder.header, finder.columns.attempt
+    if stated is None:
+        return header.roles.get("attempt") or finder.candidates(["attempt"])
+    return [finder.take(name, "attempt") for name in stated if finder.own[0].attempt or header.lookup(name)]
+
+
+def _item_hash(finder: Finder) -> str | None:
+    if (stated := finder.columns.item_hash) is None:
+        return next(iter(finder.header.roles.get("item_hash", [])), None)
+    return finder.take(stated, "item_hash") if stated else None
 
 
 def _texts(finder: Finder) -> dict[str, str]:

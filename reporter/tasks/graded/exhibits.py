@@ -16,16 +16,11 @@ TAIL = 0.01  # of the items, which the outer bins take in where a few lie far ou
 
 def graded_exhibits(scene: Scene) -> Exhibits:
     """Changes are on the primary metric. A spread's series end in the name of its grade."""
-    grades, entrants = grades_of(scene.sample.problem), scene.measurer.entrants
+    grades = grades_of(scene.sample.problem)
     primary = next((grade for grade in grades if grade.name == scene.measurer.primary.id), None)
-    shared = [grade for grade in grades if all(grade.key in entrants[model].outputs for model in scene.charted)]
     series: dict[str, dict[str, Series]] = {model: {} for model in scene.charted}
     sums = [scene.sums(model) for model in scene.charted]
-    spread: dict[str, Grade] = {}  # by key, so that a grade with two names is drawn once
-    for grade in sorted(shared, key=lambda grade: grade is not primary):
-        if grade.key.startswith("grade") and not all(is_right_or_wrong(grade, own) for own in sums):
-            spread.setdefault(grade.key, grade)
-    for grade in list(spread.values())[:MAX_SPREADS]:
+    for grade in _worth_spreading(scene, sorted(grades, key=lambda grade: grade is not primary))[:MAX_SPREADS]:
         for model, own in zip(scene.charted, _spreads(grade, sums), strict=True):
             series[model] |= {f"{kind}:{grade.name}": values for kind, values in own.items()}
     challengers = [model for model in scene.shown_runs if model != scene.measurer.baseline]
@@ -33,6 +28,16 @@ def graded_exhibits(scene: Scene) -> Exhibits:
         curves=[Curves(model=model, test_set=None, series=own) for model, own in series.items()],
         changes=[_change(scene, model, primary) for model in challengers] if primary else [],
     )
+
+
+def _worth_spreading(scene: Scene, grades: list[Grade]) -> list[Grade]:
+    """Those from a column that every charted model has, with more values than right and wrong; each once."""
+    by_key: dict[str, Grade] = {}
+    for grade in (grade for grade in grades if grade.read):
+        shared = all(grade.key in scene.measurer.entrants[model].outputs for model in scene.charted)
+        if shared and not all(is_right_or_wrong(grade, scene.sums(model)) for model in scene.charted):
+            by_key.setdefault(grade.key, grade)
+    return list(by_key.values())
 
 
 def _change(scene: Scene, model: str, grade: Grade) -> Change:

@@ -25,7 +25,8 @@ class Grade:
     title: str
     meaning: str
     formula: str = "mean(grade)"
-    share: bool = False  # it lies between 0 and 1
+    share: bool = True  # it lies between 0 and 1; assumed until the values are known
+    read: bool = True  # from a column, and not worked out from another grade
     signed: bool = False  # it can be below 0
 
     def __call__(self, rows: Rows) -> Array:
