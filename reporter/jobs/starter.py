@@ -85,5 +85,5 @@ def _suggestions(keys: dict[str, Any], study: Study, primary: Metric) -> list[st
     if "gates" not in keys:
         limit = "min: 0.8" if primary.better == "higher" else "max: 1"
         rule = "max_regression: 0" if len(study.models) > 1 else limit
-        lines += ["# A failed gate gives exit code 1.", f"# gates: [{{metric: {primary.id}, {rule}}}]"]
+        lines += ["# A failed gate gives exit code 1.", f"# gates: [{{metric: {flow(primary.id)}, {rule}}}]"]
     return lines

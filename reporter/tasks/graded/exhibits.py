@@ -49,7 +49,7 @@ def _spreads(grade: Grade, sums: list[Sums]) -> list[dict[str, Series]]:
     """For each model, the share of the items at each level or between each two edges. The models share these."""
     levels = np.array(sorted(set().union(*(own.total(_levels, grade) for own in sums))))
     items = sums[0].rows[0]
-    if len(levels) <= min(MAX_LEVELS, max(items / 4, 6)):
+    if len(levels) <= min(MAX_LEVELS, max(items / 4, 11)):
         kind, places, cuts = "levels", levels, (levels[1:] + levels[:-1]) / 2
     else:
         places = np.linspace(*_range(grade, sums), 21 if items >= 200 else 11)

@@ -56,8 +56,8 @@ def changes(report: Report) -> Iterator[Block]:
     rows = [_changed(shorten(name or "All items"), sizes[name], counts[name]) for name in shown]
     runs = " Of several runs, this counts the middle one." if any(info["runs"] for info in results.models) else ""
     yield Paragraph(
-        f"An item is fixed where the model's {report.term(report.primary)} is better than the baseline's, and broken "
-        f"where it is worse. A small net change can hide much churn.{runs}",
+        f"An item is fixed where the model does better than the baseline on {report.term(report.primary)}, and "
+        f"broken where it does worse. A small net change can hide much churn.{runs}",
         lead=True,
     )
     headings = [Cell("Fixed", number=True), Cell("Broken", number=True), Cell("Net", number=True, better="higher")]
@@ -193,7 +193,7 @@ PRESENTATION = Presentation(
         Section("Items needed", items_needed),
     ],
     describe=lambda report: "graded",
-    terms="An item's grade is the mean over its attempts.",
+    terms="an item's grade is the mean over its attempts.",
     row="item",
     worst_rows="items with the worst grades",
 )
