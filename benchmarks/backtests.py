@@ -22,8 +22,8 @@ PAST = 6
 GAIN = 0.8  # the better model's errors, as a share of the other's
 MEMORY = 0.5  # the correlation of a date's shock with that of the date before
 SIZES = 0.5  # the standard deviation of the logarithm of the series' scales
-# The parts of an error, as standard deviations. Each model draws the last four for itself.
-DATE, ROW, OWN_DATE, OWN_CUTOFF, OWN_SERIES, OWN_ROW = 0.5, 0.6, 0.3, 0.15, 0.2, 0.5
+# The parts of an error, as standard deviations. Each model draws those named OWN for itself.
+DATE, ROW, OWN_DATE, OWN_SERIES, OWN_ROW = 0.5, 0.6, 0.3, 0.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Backtest:
     cutoffs: int
     horizon: int
     step: int  # between cutoffs
+    own_cutoff: float = 0.15  # the part of a model's error that lasts through a window, in every series
     equal_on_these_dates: bool = False  # the models share every shock of a date, and the true values are for those
 
 
@@ -42,6 +43,7 @@ BACKTESTS = [
     Backtest("dates and series", 30, 6, 28, 28),
     Backtest("dates and series", 20, 40, 7, 1),
     Backtest("dates and series", 600, 5, 7, 7),
+    Backtest("dates and series; strong shocks by cutoff", 40, 5, 14, 14, own_cutoff=0.5),
     Backtest("dates", 1, 25, 10, 5),
     Backtest("dates", 3, 8, 14, 14),
     Backtest("three blocks and series", 40, 3, 7, 7),
@@ -73,13 +75,15 @@ def trial(backtest, gain, random):
     past["y"] = scales.repeat(PAST) * (10 + past.ds % 2)
 
     def own_shocks():
-        return OWN_DATE * shocks(random, length)[time] + OWN_CUTOFF * random.normal(size=backtest.cutoffs)[window]
+        return (
+            OWN_DATE * shocks(random, length)[time] + backtest.own_cutoff * random.normal(size=backtest.cutoffs)[window]
+        )
 
     dated = DATE * shocks(random, length)[time] + (own_shocks() if backtest.equal_on_these_dates else 0)
     shared = dated + ROW * random.normal(size=len(frame))
     own_series = OWN_SERIES if backtest.series >= 5 else 0  # a verdict on fewer is about those series
     noise = np.sqrt(ROW**2 + own_series**2 + OWN_ROW**2)
-    spread = np.sqrt(noise**2 + DATE**2 + OWN_DATE**2 + OWN_CUTOFF**2)
+    spread = np.sqrt(noise**2 + DATE**2 + OWN_DATE**2 + backtest.own_cutoff**2)
     reach = stats.norm.ppf(0.9) * spread
     for model, size in (("a", 1), ("b", gain)):
         error = (
@@ -125,7 +129,7 @@ def measure(trials, backtest):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=600)
+    parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--only", type=int, nargs="+", default=range(len(BACKTESTS)))
     args = parser.parse_args()

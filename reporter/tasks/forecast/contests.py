@@ -56,7 +56,7 @@ def _longest(scene: Scene) -> int:
 
 def against_naive(scene: Scene) -> Naive | None:
     measurer, grouper, primary = scene.measurer, scene.grouper, scene.measurer.primary
-    if scene.sample.problem.details.season is None:
+    if scene.sample.problem.details.season is None or not any(POINT in run.outputs for run in scene.sample.runs):
         return None
     metric = primary if primary.needs in (POINT, "predicted") and primary.better != "zero" else mase
 
