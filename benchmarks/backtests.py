@@ -20,6 +20,7 @@ import reporter
 
 PAST = 6
 GAIN = 0.8  # the better model's errors, as a share of the other's
+GROWTH = 2  # the errors at the last step, as a multiple of those at the first
 MEMORY = 0.5  # the correlation of a date's shock with that of the date before
 SIZES = 0.5  # the standard deviation of the logarithm of the series' scales
 # The parts of an error, as standard deviations. Each model draws those named OWN for itself.
@@ -70,6 +71,7 @@ def trial(backtest, gain, random):
     cutoff = PAST - 1 + window * backtest.step
     time, scales = cutoff + 1 + step, random.lognormal(0, SIZES, backtest.series)
     scale, length = scales[series], time.max() + 1
+    growth = np.linspace(1, GROWTH, backtest.horizon)[step]
     frame = pd.DataFrame({"unique_id": series, "cutoff": cutoff, "ds": time, "y": scale * (10 + time % 2)})
     past = pd.DataFrame({"unique_id": np.arange(len(scales)).repeat(PAST), "ds": np.tile(range(PAST), len(scales))})
     past["y"] = scales.repeat(PAST) * (10 + past.ds % 2)
@@ -89,15 +91,17 @@ def trial(backtest, gain, random):
         error = (
             shared + own_series * random.normal(size=backtest.series)[series] + OWN_ROW * random.normal(size=len(frame))
         )
-        frame[model] = frame.y - size * scale * (error + (0 if backtest.equal_on_these_dates else own_shocks()))
-    frame["a-lo-80"], frame["a-hi-80"] = frame.a - reach * scale, frame.a + reach * scale
+        frame[model] = frame.y - size * growth * scale * (
+            error + (0 if backtest.equal_on_these_dates else own_shocks())
+        )
+    frame["a-lo-80"], frame["a-hi-80"] = frame.a - reach * growth * scale, frame.a + reach * growth * scale
 
     errors = (
         stats.foldnorm(np.abs(dated) / noise, scale=noise)
         if backtest.equal_on_these_dates
         else stats.halfnorm(0, spread)
     )
-    mase = np.mean(errors.mean())
+    mase = np.mean(growth * errors.mean())
     size = np.exp(SIZES**2 / 2) if backtest.series >= 5 else scales.mean()
     true = {"mase": mase, "mae": mase * size, "interval_coverage_80": np.mean(errors.cdf(reach))}
     return reporter.evaluate(frame, past=past), true

@@ -118,9 +118,10 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
 
 
 def _slices(config: Config, sample: Sample) -> list[list[Cut]]:
-    """The config's, and then the task's own."""
+    """The config's, and then those of the task's own that it lacks."""
     declared = config.declared_slices
-    return [*declared, *([cut] for cut in sample.slices if [cut] not in declared)]
+    unbinned = {cuts[0].column for cuts in declared if len(cuts) == 1 and not cuts[0].edges}
+    return [*declared, *([cut] for cut in sample.slices if cut.column not in unbinned)]
 
 
 def _slice_requests(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reporter.core.arrays import Array, members
-from reporter.core.buckets import MAX_UNITS, TIME_BLOCKS, Design
+from reporter.core.buckets import MAX_UNITS, MIN_UNITS, TIME_BLOCKS, Design
 from reporter.core.dataset import Dataset
 from reporter.core.parts import Parts
 from reporter.core.quantiles import Run, quantiles
@@ -48,9 +48,9 @@ class Grouper:
 
 @dataclass(frozen=True)
 class Blocks:
-    """A few stretches of time that a task knows to be independent, in place of those that the `time` role gives."""
+    """Stretches of time that a task has chosen, in place of those that the `time` role gives."""
 
-    number: int
+    number: int  # at most TIME_BLOCKS
     codes: Parts[Array]
 
 
@@ -70,7 +70,8 @@ def make_grouper(
     design = Design(len(block_ends), size, timed, clustered, "weight" in roles, batches=8 if rows < 20_000 else 16)
     buckets = parts.map(_buckets, units, block_ends[:-1])
     if blocks:
-        design = replace(design, blocks=blocks.number, units=size if clustered else 1, timed=True, few_blocks=True)
+        size = min(size, 4 * MAX_UNITS // blocks.number) if clustered else 1
+        design = replace(design, blocks=blocks.number, units=size, timed=True, few_blocks=blocks.number < MIN_UNITS)
         buckets = buckets.map(lambda own, codes: (codes, own[1]), blocks.codes)
     return Grouper(parts, labels, design, buckets, None if units is None else len(units), block_ends)
 

@@ -118,6 +118,7 @@ def test_the_past_is_never_overwritten_or_taken_for_a_model(work):
         ("gates: [{metric: coverage, min: 0.8}]", {}, "interval_coverage_80"),
         ("gates: [{metric: interval_coverage_80, max: 90}]", {}, "at most 1"),
         ("primary_metric: mase", {}, "Set `past`"),
+        ("truth: p.csv", {}, "it has no cutoffs"),
         ("season: 7", {}, "needs `past`"),
         ("past: p.csv\ntask: regression", {}, "applies to a forecast task"),
         ("columns: {fold: cutoff}", {}, "its cutoffs"),

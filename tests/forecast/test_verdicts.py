@@ -59,6 +59,15 @@ def test_a_lead_from_one_stretch_of_dates_is_no_verdict_but_a_steady_one_is():
     assert reporter.evaluate(backtest(60, 8, 5)[0]).comparison("new", "mae")["verdict"] == "better"
 
 
+@pytest.mark.parametrize(("cutoffs", "horizon", "step"), [(5, 28, 28), (30, 7, 1)])
+def test_errors_that_grow_with_the_horizon_are_neither_noise_nor_a_decline(cutoffs, horizon, step):
+    frame, _ = backtest(100, cutoffs, horizon, step, old=1.0, new=0.9)
+    steps = frame.groupby(["unique_id", "cutoff"]).cumcount() + 1
+    results = reporter.evaluate(frame.assign(**{m: frame.y + (frame[m] - frame.y) * steps for m in ("old", "new")}))
+    assert results.comparison("new", "mae")["verdict"] == "better"
+    assert not kinds(results, "decline")
+
+
 def test_a_verdict_on_a_few_series_says_that_it_is_about_them():
     results = reporter.evaluate(backtest(3, 12, 5)[0])
     assert results.comparison("new", "mae")["verdict"] == "better"

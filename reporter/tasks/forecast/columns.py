@@ -21,7 +21,7 @@ NAMES: dict[str, Sequence[Sequence[str]]] = {
     "actual": [["y"], conventions.NAMES["actual"]],
     "predicted": [conventions.NAMES["predicted"], ["mean"]],
 }
-NO_MODELS = (HORIZON, "h", "step", "fold", "window")
+NO_MODELS = (HORIZON, "cutoff", "h", "step", "fold", "window")
 NIXTLA = re.compile(r"(?P<model>.+)-(?:median|(?P<side>lo|hi|q)-(?P<percent>\d\d?(?:\.\d+)?))")
 USUAL_QUANTILE = re.compile(r"(?:q|p|quantile)?_?(0\.\d+)|(?:q|p|quantile)_?(0[1-9]|[1-9]\d)", re.IGNORECASE)
 Quantiles = Mapping[float, str]  # the share of the values that lie below: the column

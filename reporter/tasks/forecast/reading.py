@@ -66,6 +66,12 @@ def _refuse_settings(evidence: Evidence) -> None:
         raise project.error(("season",), "this needs `past`, the series before the forecasts. Add it.")
     for member in evidence.members:
         refusals.refuse_threshold(member, "this is a forecast")
+    having = {"cutoff" in table.layout.roles: table for table in evidence.tables}
+    if len(having) > 1:
+        raise InputError(
+            f"{having[False].name}: it has no cutoffs, but {having[True].name} has. Give every file a row for each "
+            "cutoff; or, if each series has one cutoff, set `columns: {cutoff: []}`."
+        )
     for table in evidence.tables:
         roles, header = table.layout.roles, table.layout.header
         if "fold" in roles:
