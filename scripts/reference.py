@@ -7,6 +7,7 @@ from reporter.config import keys as config
 from reporter.data import conventions
 from reporter.report import section_titles
 from reporter.tasks.facts import FACTS
+from reporter.tasks.forecast import metrics as forecast
 from reporter.tasks.registry import TASKS
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -34,10 +35,19 @@ def keys(group):
     )
 
 
+def metric_rows(metrics):
+    return [[f"`{m.id}`", m.formula, f"{m.best:g}" if m.best else m.better, m.meaning] for m in metrics]
+
+
+def forecasts():
+    own = [m for m in forecast.METRICS if m.id not in forecast.OF_POINTS]
+    return table(["Id", "Formula", "Best", "Meaning"], metric_rows([*own, *forecast.interval_metrics(80)]))
+
+
 def metrics(*names):
     """Of the tasks named; with none, those of every task. With several, a column says which have each."""
     by_id = {m.id: m for m in ([m for name in names for m in TASKS[name].metrics] if names else FACTS)}
-    rows = [[f"`{m.id}`", m.formula, m.better, m.meaning] for m in by_id.values()]
+    rows = metric_rows(by_id.values())
     if len(names) < 2:
         return table(["Id", "Formula", "Best", "Meaning"], rows)
     for row, metric in zip(rows, by_id, strict=True):

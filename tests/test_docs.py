@@ -10,6 +10,7 @@ import pytest
 import reporter
 from scripts.reference import refreshed
 from tests.conftest import ROOT
+from tests.forecast.backtests import backtest
 from tests.samples import sample
 
 PAGES = {
@@ -23,6 +24,18 @@ def examples(language):
         for name, text in PAGES.items()
         for code in re.findall(rf"(?s)```{language}\n(.*?)```", text)
     ]
+
+
+def write_backtests(work):
+    frame, past = backtest(50, 5, 8)
+    work.write("cv.csv", frame.to_csv(index=False))
+    work.write("sales.csv", past.to_csv(index=False))
+    names = {"unique_id": "item", "ds": "day", "cutoff": "origin", "y": "sold", "new": "p50", "new-hi-80": "p90"}
+    work.write("quantiles.csv", frame[list(names)].rename(columns=names).to_csv(index=False))
+    single = backtest(1, 200, 10, yhat=1.0)[0].drop(columns="unique_id")
+    single = single.rename(columns={"yhat-lo-80": "yhat_lower", "yhat-hi-80": "yhat_upper"})
+    for name in ("default", "flexible"):
+        work.write(f"prophet/{name}.csv", single.to_csv())
 
 
 @pytest.fixture
@@ -43,6 +56,7 @@ def files(work, monkeypatch):
     scorecard = frames[0].assign(points=(700 - 200 * frames[0].y_score).round()).drop(columns="y_score")
     for name in ("train", "validation", "oot"):
         work.write(f"scorecard/{name}.csv", scorecard.to_csv(index=False))
+    write_backtests(work)
     work.write("brand.css", "h1 { color: teal }")
     work.write("templates/report.html", examples("jinja")[0].values[0])
 

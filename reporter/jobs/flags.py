@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 KEYS = {
     "truth": "a file of actual values",
-    "task": "regression, binary, multiclass or multilabel",
+    "task": "regression, binary, multiclass, multilabel, forecast or graded",
+    "past": "for a forecast, a file of the series before it",
+    "season": "for a forecast, the lag of the naive forecast",
     "positive": "the positive class",
     "baseline": "the model that the others are tested against",
     "primary_metric": "the metric that ranks the models",
@@ -28,9 +30,9 @@ LISTS = {
 }
 ROLES = (
     *("id", "actual", "predicted", "score", "probabilities", "weight", "cluster", "fold", "time"),
-    *("model", "run", "test_set", "grades", "attempt"),
+    *("model", "run", "test_set", "series", "cutoff", "quantiles", "grades", "attempt"),
 )
-ROLES_OF_SEVERAL = ("id", "cluster", "fold", "grades", "attempt")
+ROLES_OF_SEVERAL = ("id", "cluster", "fold", "series", "grades", "attempt")
 ROLES_PER_MODEL = ("predicted", "score")
 
 
@@ -60,7 +62,8 @@ def project_from_flags(args: argparse.Namespace) -> "Project":
     from reporter.tasks.registry import vocabulary
 
     flags = vars(args)
-    files = [path for path in args.files if not (args.truth and os.path.abspath(path) == os.path.abspath(args.truth))]
+    others = {os.path.abspath(path) for path in (args.truth, args.past) if path}
+    files = [path for path in args.files if os.path.abspath(path) not in others]
     models, columns = _models_and_columns(files or args.files, flags)
     keys = {"models": models, **{key: flags[key] for key in (*KEYS, *LISTS)}, "columns": columns}
     keys["where"] = _conditions(args.where or [])

@@ -35,9 +35,9 @@ def starter_config(project: Project, folder: Path) -> str:
         sample = next(study.test_sets[0].samples())
     primary, given, problem = choose(project, study, sample).primary, project.document.value, sample.problem
     keys: dict[str, Any] = {"title": project.config.title, "task": study.task}
-    if project.truths:
-        entry = _entry(given["truth"], project.folder, folder)
-        keys["truth"] = entry if len(entry) > 1 else entry["path"]
+    for key in (key for key in ("truth", "past") if given.get(key)):
+        entry = _entry(given[key], project.folder, folder)
+        keys[key] = entry if len(entry) > 1 else entry["path"]
     keys["columns"] = {**study.columns, **given.get("columns", {})}
     if problem.positive is not None and len(study.test_sets) == 1:
         keys["positive"] = problem.classes[problem.positive]

@@ -102,6 +102,15 @@ def test_the_past_is_hashed_and_decides_the_skip(work):
     assert second.value("new", "mase") == approx(first.value("new", "mase") / 2)
 
 
+def test_init_writes_a_config_that_builds_from_its_own_folder(work):
+    for name, content in CSV.items():
+        work.write(f"data/{name}.csv", content)
+    done = work.run("init", "data/a.csv", "data/p.csv", "--past", "data/p.csv", "--season", "4", "--out", "conf/r.yaml")
+    assert done.returncode == 0, done.stderr
+    results = reporter.build("conf/r.yaml", "out", "json")
+    assert results.value("new", "mase") == approx(plain_mase(FRAME, PAST, "new", 4))
+
+
 def test_the_past_is_never_overwritten_or_taken_for_a_model(work):
     path = work.write("metrics.csv", CSV["p"])
     work.write("a.csv", CSV["a"])
