@@ -160,9 +160,9 @@ def _refuse_absent_columns(project: Project, layouts: Sequence[Layout]) -> None:
     names = list(dict.fromkeys(name for layout in layouts for name in layout.header.head))
     cuts = [cut.column for cuts in config.declared_slices for cut in cuts]
     added = {name for layout in layouts for name in layout.claim.added_slices}
-    for key, columns in (("slices", cuts), ("where", config.where)):
+    for key, columns in (("slices", [name for name in cuts if name not in added]), ("where", config.where)):
         for name in columns:
-            if name not in added and not any(layout.header.lookup(name) for layout in layouts):
+            if not any(layout.header.lookup(name) for layout in layouts):
                 raise project.error((key,), f"no file has a column {quote(name)}. {did_you_mean(name, names)}")
     for role in (*ROW_ROLES, *conventions.DIMENSIONS):
         wanted = named_columns(getattr(config.columns, role))

@@ -128,6 +128,7 @@ def test_the_past_is_never_overwritten_or_taken_for_a_model(work):
         ("gates: [{metric: interval_coverage_80, max: 90}]", {}, "at most 1"),
         ("primary_metric: mase", {}, "Set `past`"),
         ("truth: p.csv", {}, "it has no cutoffs"),
+        ("where: {horizon: 1}", {}, "no file has a column 'horizon'"),
         ("season: 7", {}, "needs `past`"),
         ("past: p.csv\ntask: regression", {}, "applies to a forecast task"),
         ("columns: {fold: cutoff}", {}, "its cutoffs"),

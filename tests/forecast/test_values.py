@@ -88,8 +88,10 @@ def test_a_weight_for_each_series_weights_its_windows():
 
 def test_the_backtest_extends_a_past_that_ends_early():
     frame, past = backtest(step=2)
-    results = reporter.evaluate(frame, past=past[past.ds <= frame.cutoff.min()], season=4)
-    assert results.value("new", "mase") == approx(plain_mase(frame, past, "new", 4))
+    early = past.ds <= frame.cutoff.min()
+    for short in (past[early], past.assign(y=past.y.where(early))):
+        results = reporter.evaluate(frame, past=short, season=4)
+        assert results.value("new", "mase") == approx(plain_mase(frame, past, "new", 4))
 
 
 def test_without_cutoffs_the_past_ends_before_the_first_forecast():

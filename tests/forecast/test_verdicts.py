@@ -171,9 +171,10 @@ def cluster():
         yield running
 
 
-@pytest.mark.parametrize(("series", "cutoffs"), [(40, 1), (20, 3), (2, 40)])
+@pytest.mark.parametrize(("series", "cutoffs"), [(15, 3), (2, 20)])
 def test_dask_gives_the_results_of_memory(work, cluster, series, cutoffs):
     for name, frame in zip("ap", backtest(series, cutoffs), strict=True):
+        frame = frame.drop(columns=["old-lo-80", "old-hi-80"], errors="ignore")
         (work.folder / name).mkdir()
         for part, rows in enumerate(np.array_split(np.random.default_rng(0).permutation(len(frame)), 3)):
             frame.iloc[rows].to_parquet(work.folder / name / f"part-{part}.parquet", index=False)

@@ -9,6 +9,11 @@ from reporter.data.values.arrow import to_numpy
 
 def numbered(values: Array) -> tuple[Array, Array]:
     """The distinct values in order of appearance, and each row's index into them."""
+    last = last_of_each(values)
+    if np.count_nonzero(last) < len(values) / 4:  # in long stretches, each is looked up once
+        ends = np.flatnonzero(last)
+        distinct, index = numbered(values.take(ends))
+        return distinct, index.repeat(np.diff(ends, prepend=-1))
     encoded = pa.array(values).dictionary_encode()
     return to_numpy(encoded.dictionary), to_numpy(encoded.indices).astype(np.intp)
 
@@ -17,7 +22,7 @@ def ranked(values: Array) -> tuple[Array, Array]:
     """The same, with the distinct values in rising order."""
     distinct, index = numbered(values)
     ordered, rank = np.unique(distinct, return_inverse=True)
-    return ordered, rank.take(index)
+    return ordered, rank.take(index, out=index, mode="clip")
 
 
 def windows(series: Array, cutoff: Array | None) -> Array:

@@ -115,16 +115,16 @@ class Timeline:
 
 
 def _timeline(data: Dataset, past: Any, source: Source, column: str) -> Timeline:
-    """Where both have a time, the past's value counts."""
+    """Where both have a value, the past's counts."""
 
     def both(name: str, own: Any) -> Array:
         return np.concatenate([own, arrow.to_numpy(past[name])])
 
-    series, (times, rank) = (
-        order.numbered(both("series", data.arrays["series"]))[1],
-        order.ranked(both("time", data.time)),
-    )
-    keys, size = series * len(times) + rank, len(data)
+    size, (names, keys) = len(data), order.numbered(both("series", data.arrays["series"]))
+    known = np.count_nonzero(np.bincount(keys[size:], minlength=len(names)).take(keys[:size]))
+    times, rank = order.ranked(both("time", data.time))
+    keys *= len(times)
+    keys += rank
     ordering = np.argsort(keys, kind="stable")
     ordered = keys.take(ordering)
     last = order.last_of_each(ordered)
@@ -132,11 +132,13 @@ def _timeline(data: Dataset, past: Any, source: Source, column: str) -> Timeline
         first, second = (past[POSITION][ordering[copies[0] + at] - size].as_py() for at in (0, 1))
         problem = f"this series and time are repeated from {source.place(first)}. Keep one row, or choose with `where`."
         raise source.error(second, column, problem)
-    ordered, values = ordered[last], both("actual", data.actual).take(ordering[last])
+    if not last.all():
+        ordered, ordering = ordered[last], ordering[last]
+    values = both("actual", data.actual).take(ordering)
     rows = np.searchsorted(ordered, keys[:size])
+    values[rows] = np.where(np.isnan(values[rows]), data.actual, values[rows])
     differing = np.abs(values[rows] - data.actual) > ROUNDING * np.abs(data.actual) + 1e-6
-    known = np.bincount(series[size:], minlength=series.max(initial=0) + 1).take(series[:size]) > 0
-    return Timeline(times, ordered, values, rows, int(known.sum()), int(differing.sum()))
+    return Timeline(times, ordered, values, rows, int(known), int(differing.sum()))
 
 
 def with_scales(data: Dataset, past: Any, source: Source, column: str, season: int) -> tuple[Dataset, Array]:
@@ -148,8 +150,8 @@ def with_scales(data: Dataset, past: Any, source: Source, column: str, season: i
     seen = np.searchsorted(line.times, np.asarray(data.arrays["origin"])[row], "right")
     start, stop = (np.searchsorted(line.keys, series * len(line.times) + times) for times in (0, seen))
 
-    errors = np.full(len(line.values), np.nan)
-    errors[season:] = np.abs(line.values[season:] - line.values[:-season])
+    errors = np.zeros(len(line.values) + 1)  # one more, for a sum to stop at
+    np.abs(line.values[season:] - line.values[:-season], out=errors[season:-1])
     absent = np.isnan(errors)
     errors[absent] = 0
     number, total, squares = _sums([~absent, errors, errors * errors], series, np.minimum(start + season, stop), stop)
@@ -174,7 +176,7 @@ def _sums(arrays: Sequence[Array], series: Array, start: Array, stop: Array) -> 
     follows = np.roll(~order.last_of_each(series), 1)
     start = np.where(follows, np.maximum(start, np.roll(stop, 1)), start)
     bounds = np.column_stack([start, stop]).ravel()
-    pieces = [np.where(start < stop, np.add.reduceat(np.append(own, 0.0), bounds)[::2], 0) for own in arrays]
+    pieces = [np.where(start < stop, np.add.reduceat(own, bounds, dtype=float)[::2], 0) for own in arrays]
     sums = np.empty((len(arrays), len(series)))
     sums[:, ordering] = pd.DataFrame(np.column_stack(pieces)).groupby(series).cumsum().to_numpy().T
     return sums
