@@ -36,7 +36,7 @@ class Naive:
         value = self.models[model][0]
         return bool(self.metric.badness(value) < self.metric.badness(self.value) - 1e-9 * abs(self.value))
 
-    def stored(self, model: str) -> dict[str, Series]:
+    def stored(self) -> dict[str, Series]:
         return {"naive": rounded(np.array([self.value]), 12), "naive_by_horizon": rounded(self.by_horizon)}
 
 

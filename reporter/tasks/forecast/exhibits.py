@@ -13,7 +13,7 @@ from reporter.results.rows import Curves, Series
 from reporter.tasks.exhibits import Exhibits, Scene, rounded
 from reporter.tasks.forecast import contests, order
 from reporter.tasks.forecast.columns import ends
-from reporter.tasks.forecast.metrics import OF_POINTS, POINT, mae, pinball, quantile
+from reporter.tasks.forecast.metrics import OF_POINTS, POINT, intervals_of, mae, pinball, quantile
 
 MAX_CUTOFFS = 60
 MAX_DATES = 200
@@ -35,7 +35,7 @@ def forecast_exhibits(scene: Scene) -> Exhibits:
 
     def curves(model: str) -> Curves:
         series = {**by_cutoff.get(model, {}), **wins.get(model, {}), **_below_quantiles(scene, model)}
-        series |= naive.stored(model) if naive else {}
+        series |= naive.stored() if naive else {}
         for name, key in (("total", None), *((f"series{at}", key) for at, key in enumerate(worst))):
             series |= _over_time(scene, model, name, shown_rows, key)
         return Curves(model=model, test_set=None, series=series, labels=labels)
@@ -86,7 +86,7 @@ def _latest(data: Dataset) -> tuple[Array | slice, Array, Array]:
 def _over_time(scene: Scene, model: str, name: str, shown_rows: Any, series: int | None) -> Stored:
     """The actual values, the forecast and the ends of its main interval; summed over the series, or of one."""
     outputs, levels = scene.run(model).outputs, scene.sample.problem.details.levels
-    level = next((level for level in levels if f"{level:g}% intervals" in outputs), None)
+    level = next((level for level in levels if intervals_of(level) in outputs), None)
 
     def totals(rows: Rows, shown: tuple[Array | slice, Array, Array]) -> dict[float, Array]:
         latest, times, index = shown

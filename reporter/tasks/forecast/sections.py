@@ -21,12 +21,13 @@ from reporter.report import (
     extent,
     guide,
 )
-from reporter.results.rows import Series
+from reporter.results.rows import Group, Series
 from reporter.tasks.forecast.columns import HORIZON
 from reporter.tasks.forecast.exhibits import MAX_DATES
 
 NAIVE = Style("guide", "#8b94a1", (1, 2))
 COVERAGE = "interval_coverage_"
+MAX_TICKS = 8  # with fewer steps, round ticks would fall between them
 MAX_MARKED = 30  # points on a line that get a marker
 
 
@@ -48,23 +49,28 @@ def _times(report: Report, label: str, times: Series) -> tuple[Axis, Series]:
     return Axis(label, (low, high), scale="date" if dated else "linear"), values
 
 
+def _steps(report: Report) -> list[Group]:
+    """The group of each step. There are none for so many that they are in ranges."""
+    for item in report.deciding(report.results.slices):
+        groups = [group["slice"] for group in item["groups"]]
+        if (item["kind"], item["columns"]) == ("declared", [HORIZON]) and groups[0][HORIZON].isdigit():
+            return groups
+    return []
+
+
 def _by_horizon(report: Report, metric: str, name: str, level: float | None = None, *more: Line) -> list[Chart]:
-    """None for a single step, or for so many that they are in ranges."""
-    slices = (item for item in report.deciding(report.results.slices) if item["columns"] == [HORIZON])
-    each = ([group["slice"] for group in item["groups"]] for item in slices if item["kind"] == "declared")
-    groups = next((own for own in each if own[0][HORIZON].isdigit()), [])
-    steps, lines = [float(group[HORIZON]) for group in groups], []
-    for model in reversed(report.featured):
-        values = [report.results.value(model, metric, None, group) for group in groups]
-        if len(steps) > 1 and any(value is not None for value in values):
-            lines.append(Line(steps, values, report.style(model), markers=len(steps) <= MAX_MARKED))
-    if not lines:
+    groups = _steps(report)
+    steps = [float(group[HORIZON]) for group in groups]
+    each = {model: [report.results.value(model, metric, None, group) for group in groups] for model in report.featured}
+    each = {model: values for model, values in each.items() if set(values) != {None}}
+    if len(steps) < 2 or not each:
         return []
-    digits, ends = report.digits(metric), (lines[-1].y[0], lines[-1].y[-1])
-    alt = f"{report.title(metric)} by horizon. For the first model it goes from {' to '.join(map(digits, ends))}."
-    across = Axis(
-        "Horizon, in steps", extent([steps]), [(step, f"{step:g}") for step in steps] if len(steps) < 8 else ()
-    )
+    marked, (first, values) = len(steps) <= MAX_MARKED, next(iter(each.items()))
+    lines = [Line(steps, own, report.style(model), markers=marked) for model, own in reversed(each.items())]
+    span = " to ".join(map(report.digits(metric), (values[0], values[-1])))
+    alt = f"{report.title(metric)} by horizon. For {report.short_name(first)} it goes from {span}."
+    ticks = [(step, f"{step:g}") for step in steps] if len(steps) < MAX_TICKS else ()
+    across = Axis("Horizon, in steps", extent([steps]), ticks)
     return [_chart(name, alt, across, report.title(metric), [*more, *lines], level)]
 
 
@@ -117,7 +123,7 @@ def forecasts(report: Report) -> Iterator[Block]:
     if "cutoffs" in leader:
         caption += " Each date shows its forecast from the latest cutoff."
     if level := leader["total_level"][0]:
-        caption += f" The band adds up the {level:g}% intervals of {name}, which overstates the doubt about a total."
+        caption += f" The band adds up the {level:g}% intervals of {name}, which is too wide for a total of several."
     if (leader["total_dates"][0] or 0) > MAX_DATES:
         caption += f" These are the last {MAX_DATES} dates."
     yield Figure(caption, [replace(_over_time(report, "total", having, "Total"), wide=True)], report.legend(having))
