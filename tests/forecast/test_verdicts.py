@@ -1,5 +1,7 @@
 """What a backtest's tests rest on, and that it gets all that other tasks have."""
 
+import re
+
 import dask
 import distributed
 import numpy as np
@@ -135,6 +137,7 @@ def test_runs_and_test_sets_each_with_its_own_past(work):
     assert results.value("b", "mase") == approx(np.mean(list(expected.values())))
     assert "over rows and runs" in results.comparison("b", "mase", test_set="daily")["test"]
     assert len(results.inputs) == 10
+    assert re.search(r"naive forecast scores [\d.]+ \(daily\) and", (work.folder / "out/report.html").read_text())
 
 
 def test_a_long_frame_of_models():

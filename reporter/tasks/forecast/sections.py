@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reporter.core.text import count, percent, shorten
+from reporter.core.text import count, listing, percent, shorten
 from reporter.report import (
     INK,
     Axis,
@@ -87,13 +87,17 @@ def _by_cutoff(report: Report, metric: str, key: str, name: str, level: float | 
 
 def comparison(report: Report) -> Iterator[Block]:
     """Continues the shared section."""
-    for series in list(report.having("naive").values())[:1]:
-        metric, season = _labels(report, "naive")
-        yield Paragraph(
-            f"For reference, the seasonal naive forecast scores {report.digits(metric)(series['naive'][0])} on "
-            f"{report.term(metric)}. It repeats the last {count(int(season), 'value').removeprefix('1 ')} before each "
-            "cutoff, and is not ranked or gated."
-        )
+    by_set = {own["test_set"]: own for own in report.results.curves if "naive" in own["series"]}
+    if not by_set:
+        return
+    metric, season = next(iter(by_set.values()))["labels"]["naive"]
+    values = [report.digits(metric)(own["series"]["naive"][0]) for own in by_set.values()]
+    if report.over_sets:
+        values = [f"{value} ({shorten(name or '')})" for value, name in zip(values, by_set, strict=True)]
+    yield Paragraph(
+        f"For reference, the seasonal naive forecast scores {listing(values)} on {report.term(metric)}. It repeats the "
+        f"last {count(int(season), 'value').removeprefix('1 ')} before each cutoff, and is not ranked or gated."
+    )
 
 
 def horizon(report: Report) -> Iterator[Block]:
@@ -215,7 +219,7 @@ def wins(report: Report) -> Iterator[Block]:
 
 PRESENTATION = Presentation(
     sections=[
-        Section("Comparison", comparison, per_set=True, findings=("no_better_than_naive",)),
+        Section("Comparison", comparison, findings=("no_better_than_naive",)),
         Section("Horizon and cutoff", horizon, per_set=True, findings=("lead_reverses",)),
         Section("Forecasts", forecasts, per_set=True),
         Section("Interval coverage", coverage, per_set=True, findings=("under_coverage", "crossing_quantiles")),
