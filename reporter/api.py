@@ -86,7 +86,8 @@ class Results(results.Results):
         return render(self, job.presentation_of(self), formats, self.templates)
 
     def _repr_html_(self) -> str:
-        page = html.escape(self._render(["html"]).files[FILES["html"]].decode().replace("<nav ", "<nav hidden "))
+        page = self._render(["html"]).files[FILES["html"]].decode().replace("<nav ", "<nav hidden ")
+        page = html.escape(page.replace("<head>", '<head><base href="about:srcdoc">', 1))  # links stay in the frame
         return (
             f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Report" '
             'style="width:100%;height:720px;border:0"></iframe>'

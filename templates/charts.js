@@ -114,7 +114,10 @@ function addReadout(chart, names) {
   chart.addEventListener("pointermove", point);
   chart.addEventListener("pointerdown", point);
   chart.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && hide());
-  chart.addEventListener("keydown", step);
+  chart.addEventListener("keydown", (event) => {
+    step(event);
+    if (current && chart.scrollWidth > chart.clientWidth) chart.scrollLeft = ring.offsetLeft - chart.clientWidth / 2;
+  });
   chart.addEventListener("blur", hide);
   addEventListener("keydown", (event) => event.key === "Escape" && hide());
 }

@@ -22,7 +22,7 @@ for (const table of document.querySelectorAll("table.sortable")) {
     const compare = (a, b) => (numeric ? key(a) - key(b) || 0 : plain(a).localeCompare(plain(b), "en", { numeric: true }));
 
     const button = Object.assign(document.createElement("button"), { className: "sort", ariaLabel: `Sort by ${name}` });
-    head.append(button);
+    head.insertBefore(button, head.querySelector("small"));
     head.addEventListener("click", (event) => {
       if (event.target.closest("a")) return;
       const step = head.ariaSort ? Number(head.dataset.step) + 1 : 0;

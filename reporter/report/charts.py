@@ -69,6 +69,7 @@ class Chart:
     density: Density | None = None
     title: Cell | None = None
     wide: bool = False  # takes the page's whole width
+    scrolls: bool = False  # a wide one keeps its width on a phone, where it would otherwise be drawn narrow
     height: float | None = None  # in points, instead of the usual one
     draw: "Callable[[Axes], object] | None" = None  # anything else, drawn last; it may move or hide the axes
 

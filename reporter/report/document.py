@@ -14,7 +14,7 @@ from reporter.results import Results
 from reporter.results.results import ALL
 from reporter.results.rows import SetInfo
 
-MAX_DETAILED_SETS = 3
+MAX_DETAILED_SETS, MAX_DETAILS = 3, 10  # the second counts a model on a set, and bounds the page's size
 
 
 @dataclass(frozen=True)
@@ -99,23 +99,28 @@ def _write(sections: Sequence[Section], report: Report) -> list[Block]:
 
 
 def _write_by_set(section: Section, report: Report) -> Iterator[Block]:
-    """For each of a few test sets, or of many for the one where the leader does worst."""
-    results = report.results
-    sets = [info for info in results.test_sets if not info["training"]] or results.test_sets
-    charted = {item["test_set"] for item in results.curves}
-
-    def weakness(info: SetInfo) -> tuple[bool, int, float]:
-        value = results.value(report.leader, report.primary, test_set=info["name"])
-        return info["name"] in charted, info["ranking"].index(report.leader), report.badness(report.primary, value or 0)
-
-    shown = sets if len(sets) <= MAX_DETAILED_SETS else [max(sets, key=weakness)]
-    for info in shown:
-        if blocks := list(section.write(report.within(info["name"]))):
+    sets = [info for info in report.results.test_sets if not info["training"]] or report.results.test_sets
+    few = len(sets) <= MAX_DETAILED_SETS and len(sets) * len(report.featured) <= MAX_DETAILS
+    for info in sets if few else [_weakest(report, sets)]:
+        if blocks := list(section.write(replace(report.within(info["name"]), charted_only=True))):
             yield Heading(f"Test set {shorten(info['name'], 90)}", test_set=info["name"])
-            if len(shown) < len(sets):
-                leader = report.short_name(report.leader)
-                yield Paragraph(f"Of the {len(sets)} test sets, this is one where {leader} fares worst.", lead=True)
+            if not few:
+                place = f"{info['ranking'].index(report.leader) + 1} of {len(info['ranking'])}"
+                text = f"One of the {len(sets):,} test sets, in which {report.short_name(report.leader)} ranks {place}."
+                yield Paragraph(text, lead=True)
             yield from blocks
+
+
+def _weakest(report: Report, sets: Sequence[SetInfo]) -> SetInfo:
+    """Of the test sets that have chart data for the leader, the one where it does worst."""
+    charted = {item["test_set"] for item in report.results.curves if item["model"] == report.leader}
+
+    def weakness(info: SetInfo) -> tuple[bool, bool, int, float]:
+        value = report.results.value(report.leader, report.primary, test_set=info["name"])
+        place, badness = info["ranking"].index(report.leader), report.badness(report.primary, value or 0)
+        return report.leader in info["featured"], info["name"] in charted, place, badness
+
+    return max(sets, key=weakness)
 
 
 def _metrics_in(block: Block) -> Iterator[str]:

@@ -56,6 +56,7 @@ SETTINGS: Any = {
 }
 PAGE_FONTS = "'Report Inter', Inter, 'Helvetica Neue', Arial, 'DejaVu Sans', sans-serif"
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # but can be in a name
+IDLE = re.compile(r'font-family: .DejaVu Sans[^;"]*(; )?| transform="rotate\(-0 [^)]*\)"')
 _settings_lock = Lock()
 
 
@@ -106,9 +107,16 @@ def _svg(axes: Axes) -> str:
         output, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
     )
     text = output.getvalue()
-    families = ", ".join(f"'{name}'" for name in matplotlib.rcParams["font.sans-serif"][:-1])
-    text = " ".join(NOT_XML.sub("", text[text.index("<svg") :]).split()).replace(f"{families}, sans-serif", PAGE_FONTS)
-    return re.sub(r' d="[^"]*"', lambda path: re.sub(r"(?<=\.\d\d)\d+", "", path[0]), text)  # finer than any printer
+    text = " ".join(NOT_XML.sub("", text[text.index("<svg") :]).split()).replace("> <", "><")
+    return re.sub("<[^>]+>", _shortened, text).replace("<svg ", f'<svg font-family="{PAGE_FONTS}" ', 1)
+
+
+def _shortened(tag: re.Match[str]) -> str:
+    """Without what the page does not need, which is a third of a chart's bytes."""
+    text = re.sub(IDLE, "", tag[0])
+    if text.startswith(("<path", "<text", "<use")):
+        text = re.sub(r"(?<=\.\d\d)\d+", "", text)  # finer than any printer
+    return text
 
 
 def draw(chart: Chart, axes: Axes) -> None:

@@ -28,13 +28,14 @@ class Report:
     results: Results
     presentation: Presentation
     metrics_shown: frozenset[str] = frozenset()  # by the other sections; known to the glossary, which comes last
-    inherited_styles: Mapping[str, Style] = field(default_factory=dict)
+    whole: "Report | None" = None  # of which this is one test set
+    charted_only: bool = False  # features only the models for which this test set has chart data
     _digits: dict[str, Digits] = field(default_factory=dict, init=False, repr=False)
     _names: dict[tuple[str, int], dict[str, str]] = field(default_factory=dict, init=False, repr=False)
 
     def within(self, test_set: str) -> "Report":
-        """The report as though one test set decided. Models keep their styles."""
-        return replace(self, results=self.results.within(test_set), inherited_styles=self._styles)
+        """The report as though one test set decided. The same models are featured, in the same styles."""
+        return replace(self, results=self.results.within(test_set), whole=self.whole or self)
 
     @property
     def over_sets(self) -> bool:
@@ -62,7 +63,10 @@ class Report:
     @cached_property
     def featured(self) -> list[str]:
         """The models that get charts, in rank order."""
-        return [model for model in self.results.ranking if model in self.results.featured]
+        chosen = set((self.whole or self).results.featured)
+        if self.charted_only:
+            chosen &= set(self.results.featured)
+        return [model for model in self.results.ranking if model in chosen]
 
     @property
     def challengers(self) -> list[str]:
@@ -90,11 +94,10 @@ class Report:
 
     @cached_property
     def _styles(self) -> dict[str, Style]:
-        kept = {model: style for model, style in self.inherited_styles.items() if model in self.featured}
+        if self.whole:
+            return self.whole._styles
         listed = [info["name"] for info in self.results.models if info["name"] in self.challengers]
-        unused = [style for style in CHALLENGERS if style not in kept.values()]
-        given = dict(zip([model for model in listed if model not in kept], unused, strict=False))
-        return {self.baseline: BASELINE if self.several else ONLY} | kept | given
+        return {self.baseline: BASELINE if self.several else ONLY} | dict(zip(listed, CHALLENGERS, strict=False))
 
     def short_name(self, model: str, length: int = 60) -> str:
         """No two models get the same one."""
@@ -214,7 +217,11 @@ class Report:
         """A difference can be known far more precisely than the values that it is between."""
         digits = self.digits(row["metric"])
         size = max(abs(value or 0) for value in (row["difference"], row["low"], row["high"]))
-        return (digits.apart(size / 3, 0) if size > 10.0 ** (digits.place - 4) else digits).of_change
+        if size > 10.0 ** (digits.place - 4):
+            digits = digits.apart(size / 3, 0)
+        if mark(row):  # the interval of a sure change must not seem to reach 0
+            digits = digits.apart(row["low"] or 0, 0).apart(row["high"] or 0, 0)
+        return digits.of_change
 
     def bars(
         self,

@@ -61,4 +61,4 @@ def _as_figure(draw: Callable[[Any], object], name: str, caption: str) -> Figure
         draw(axes)
 
     blank = Axis("", (0, 1))
-    return Figure(caption, [Chart(name, caption, blank, blank, wide=True, draw=draw_to_fit)])
+    return Figure(caption, [Chart(name, caption, blank, blank, wide=True, scrolls=True, draw=draw_to_fit)])

@@ -222,3 +222,11 @@ def test_links_lead_to_the_evidence_the_meaning_and_the_other_files(show, work):
     assert "TP / (TP + FN)" in page.locator("tr:has(:target)").inner_text()
     files = [link.get_attribute("href") for link in page.locator("nav ul a").all()]
     assert files == ["results.json", "metrics.csv"]
+
+
+def test_links_in_a_notebook_stay_in_its_frame(browser, work, binary):
+    page = browser.new_page()
+    page.goto(work.write("notebook.html", binary._repr_html_().encode()).as_uri())
+    frame = page.frame_locator("iframe")
+    frame.locator("#comparison").get_by_role("link", name="Recall").click()
+    assert "TP / (TP + FN)" in frame.locator("tr:has(:target)").inner_text()

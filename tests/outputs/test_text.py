@@ -5,6 +5,7 @@ import html
 import re
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
@@ -121,3 +122,28 @@ def test_branding(work):
 )
 def test_digits_follow_the_precision(value, margin, unit, text):
     assert Digits.fitting([value], [margin], unit)(value) == text
+
+
+def test_the_fullest_page_stays_within_its_size(work):
+    sets, models = 2, 5
+    frames = [
+        frame.assign(model=name, test_set=f"set{seed}")
+        for seed in range(sets)
+        for name, frame in sample("binary", 3000, models, seed).items()
+    ]
+    ages = {"column": "age", "edges": list(range(24, 90, 6))}
+    results = reporter.evaluate(
+        pd.concat(frames),
+        slices=[
+            ages,
+            *(["age", other] for other in ("region", "w", "day")),
+            ["region", "w"],
+            ["day", "w"],
+            "region",
+            "w",
+        ],
+        costs={"false_positive": 1, "false_negative": 3},
+        gates=[{"metric": metric, "max": 1} for metric in ("fpr", "f1", "recall")],
+    )
+    (page,) = results.save(work.folder, "html")
+    assert page.stat().st_size < 1_500_000

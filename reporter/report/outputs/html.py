@@ -123,7 +123,9 @@ class Page:
     def _charts(self) -> dict[tuple[int, bool], Chart]:
         """By a chart's identity and whether it is wide. A wide chart also gets a narrow picture for phones."""
         charts = [chart for block in self.document.blocks if isinstance(block, Figure) for chart in block.charts]
-        narrow = {(id(chart), False): replace(chart, wide=False) for chart in charts if chart.wide and not chart.draw}
+        narrow = {
+            (id(chart), False): replace(chart, wide=False) for chart in charts if chart.wide and not chart.scrolls
+        }
         return {(id(chart), chart.wide): chart for chart in charts} | narrow
 
     @cached_property

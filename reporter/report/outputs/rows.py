@@ -11,13 +11,16 @@ from reporter.report.cells import SIGNS, Cell
 from reporter.report.document import Document
 
 WORD = 16  # the longest run of characters in a table that may not be broken
+SHORT_WORD = 12  # is not broken even at an underscore
 PIECES = re.compile(rf"(?s).{{1,{WORD}}}?(?:[_/-]|(?<=[a-z])(?=[A-Z]))|.{{1,{WORD}}}")
 
 
 def breakable(text: str) -> Markup:
     """Let a long name wrap: between its words, and within a run that has none."""
     words = re.split(r"(?<=\s)", printable(text))
-    return Markup("".join(escape(w) if len(w) <= WORD else Markup("<wbr>").join(PIECES.findall(w)) for w in words))
+    return Markup(
+        "".join(escape(w) if len(w) <= SHORT_WORD else Markup("<wbr>").join(PIECES.findall(w)) for w in words)
+    )
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Rows:
             "scope": scope,
             "colspan": cell.span if cell.span > 1 else None,
             "class": " ".join(kind for kind, applies in kinds.items() if applies) or None,
-            "data-sort": cell.sort,
+            "data-sort": None if cell.sort is None or self.paper else f"{cell.sort:.12g}",
             "data-better": cell.better,
             "data-best": info.get("best") if info else None,
             "style": _background(cell),

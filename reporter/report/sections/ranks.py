@@ -100,7 +100,9 @@ def _diagram(report: Report, mean_ranks: Mapping[str, float], bars: Sequence[Seq
     ticks = [(float(rank), str(rank)) for rank in sorted({1, *range(step, last + 1, step)})]
     alt = f"{report.short_name(models[0])} has the best mean rank, {mean_ranks[models[0]]:.2f}, of {last} models"
     across, down = Axis("Mean rank", (1, last), ticks), Axis("", (depth, 0))
-    return Chart("critical-difference", alt, across, down, wide=True, height=depth + AXIS_HEIGHT, draw=draw)
+    return Chart(
+        "critical-difference", alt, across, down, wide=True, scrolls=True, height=depth + AXIS_HEIGHT, draw=draw
+    )
 
 
 def _hang_from_the_top(axes: "Axes", depth: float, margin: float) -> None:

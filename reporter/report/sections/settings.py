@@ -145,7 +145,7 @@ def _chart(report: Report, key: str, values: Setting) -> Chart:
     points = model_points(report, places)
     best = next(model for model in report.results.ranking if model in values)
     alt = f"{report.title(report.primary)} against {shorten(key)}: the best model has {shorten(_text(values[best]))}"
-    chart = Chart(f"setting-{key}", alt, axis, metric_axis(report, points), points, wide=wide)
+    chart = Chart(f"setting-{key}", alt, axis, metric_axis(report, points), points, wide=wide, scrolls=wide)
     # A chart that draws for itself is not narrowed on a phone, where names would be thinned out.
     return replace(chart, draw=lambda axes: axes.xaxis.grid(False)) if wide else chart
 

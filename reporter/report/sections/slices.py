@@ -17,16 +17,35 @@ from reporter.results.rows import Comparison, Finding, GroupInfo, SliceInfo
 MAX_SLICES = 8
 MAX_GROUPS = 12
 MAX_METRICS = 4
+MAX_TABLES = 16
 MAX_WITH_VALUES = 2  # more challengers than this leave room for their changes only
 
 
 def slices(report: Report) -> Iterator[Block]:
     items = _shown(report.results, report.results.deciding_set)
-    tables = [
-        [_GroupTable(report, item, *measure) for measure in _measures(report, item)] for item in items[:MAX_SLICES]
-    ]
-    if not any(tables):
+    measured = [(item, measures) for item in items[:MAX_SLICES] if (measures := _measures(report, item))]
+    if not measured:
         return
+    yield Paragraph(_introduction(report), lead=True)
+    most = min(MAX_METRICS, MAX_TABLES // len(measured))
+    compared: list[Comparison] = []
+    for item, measures in measured:
+        title = "Found by the search" if item["kind"] == "found" else f"By {shorten(' and '.join(item['columns']), 90)}"
+        yield Heading(title, _anchor(report.results, item))
+        for measure in measures[:most]:
+            table = _GroupTable(report, item, *measure)
+            compared += table.comparisons()
+            yield table.block()
+    notes = [adjustment_note(report, compared)]
+    if any(len(measures) > most for _, measures in measured):
+        notes.append("The groups' values of other gated metrics are in results.json.")
+    if rest := items[MAX_SLICES:]:
+        notes.append(f"The slices by {listing(' × '.join(item['columns']) for item in rest)} are in results.json.")
+    if note := " ".join(notes).strip():
+        yield Paragraph(note)
+
+
+def _introduction(report: Report) -> str:
     if report.several:
         how = (
             f"A change is the model minus {report.short_name(report.baseline)}, and the bars draw it against a line "
@@ -34,16 +53,7 @@ def slices(report: Report) -> Iterator[Block]:
         )
     else:
         how = "The bars draw the same against a line at the overall value."
-    yield Paragraph(f"Each group with its {report.level} intervals. {how}{report.left_out(report.featured)}", lead=True)
-    for own in filter(None, tables):
-        item = own[0].item
-        title = "Found by the search" if item["kind"] == "found" else f"By {shorten(' and '.join(item['columns']), 90)}"
-        yield Heading(title, _anchor(report.results, item))
-        yield from (table.block() for table in own)
-    if note := adjustment_note(report, [row for own in tables for table in own for row in table.comparisons()]):
-        yield Paragraph(note)
-    if rest := items[MAX_SLICES:]:
-        yield Paragraph(f"The slices by {listing(' × '.join(item['columns']) for item in rest)} are in results.json.")
+    return f"Each group with its {report.level} intervals. {how}{report.left_out(report.featured)}"
 
 
 def _shown(results: Results, test_set: str | None) -> list[SliceInfo]:
@@ -74,7 +84,7 @@ def _measures(report: Report, item: SliceInfo) -> list[tuple[str, str | None]]:
     wanted = dict.fromkeys([(report.primary, None), *((gate["metric"], gate["class"]) for gate in gates)])
     groups = [group["slice"] for group in item["groups"][:1]]
     known = [key for key in wanted if any(report.results.metric(report.leader, *key, group) for group in groups)]
-    return [key for key in known if key[0] != "rows"][:MAX_METRICS]
+    return [key for key in known if key[0] != "rows"]
 
 
 @dataclass(frozen=True)
@@ -90,7 +100,11 @@ class _GroupTable:
     def groups(self) -> list[GroupInfo]:
         """All in their order; or, of too many, sure regressions first and then those where the leader is weakest."""
         groups = self.item["groups"]
-        return groups if len(groups) <= MAX_GROUPS else sorted(groups, key=self._concern, reverse=True)[:MAX_GROUPS]
+        if len(groups) <= MAX_GROUPS:
+            return groups
+        chosen = sorted(groups, key=self._concern, reverse=True)[:MAX_GROUPS]
+        numbered = all(value.isdecimal() for group in chosen for value in group["slice"].values())
+        return sorted(chosen, key=groups.index) if numbered else chosen  # as the steps of a horizon
 
     def _concern(self, group: GroupInfo) -> tuple[bool, bool, float]:
         report = self.report

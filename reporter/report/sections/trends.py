@@ -37,4 +37,6 @@ def _chart(report: Report, periods: Sequence[Group]) -> Chart:
 def _in_words(report: Report, ends: Sequence[str], line: Line) -> str:
     text, digits = f"{report.title(report.primary)} over time.", report.digits(report.primary)
     known = [f"{digits(value)} at {end}" for end, value in zip(ends, line.y, strict=True) if value is not None]
-    return f"{text} For {report.short_name(report.leader)} it goes from {known[0]} to {known[-1]}." if known else text
+    return (
+        f"{text} For {report.short_name(report.featured[0])} it goes from {known[0]} to {known[-1]}." if known else text
+    )

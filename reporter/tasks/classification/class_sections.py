@@ -1,5 +1,6 @@
 """Tables with a row for each class."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -42,8 +43,10 @@ def classes(report: Report) -> Iterator[Block]:
         f"recall missed rows.{weakest_note(report, shown)}{report.left_out(report.featured)}",
         lead=True,
     )
-    for start in range(0, len(report.featured), MAX_MODELS_ACROSS):
-        yield _classes_table(report, report.featured[start : start + MAX_MODELS_ACROSS], metrics, shown)
+    models = report.featured
+    across = math.ceil(len(models) / math.ceil(len(models) / MAX_MODELS_ACROSS))
+    for start in range(0, len(models), across):
+        yield _classes_table(report, models[start : start + across], metrics, shown)
 
 
 def _classes_table(report: Report, models: Sequence[str], metrics: Sequence[str], shown: Sequence[int]) -> Table:

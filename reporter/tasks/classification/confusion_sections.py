@@ -101,7 +101,8 @@ def _outcome(report: Report, actual: int, predicted: int) -> str:
 
 def _cell(value: float, total: float, mistake: bool, outcome: str, columns: int) -> Cell:
     share = value / total if total else 0
-    cell = Cell(amount(value, columns > 2), faint=not value, shade=share, mistake=mistake and value > 0)
+    shown = round(value, 1) if total >= 10 and value >= 0.05 else value  # a mean over runs, or a sum of weights
+    cell = Cell(amount(shown, columns > 2), faint=not value, shade=share, mistake=mistake and value > 0)
     if columns > MAX_WITH_SHARES:
         return cell if value else replace(cell, text="·")
     parts = [outcome] if outcome else []
@@ -114,7 +115,8 @@ def _layout(tables: Sequence[Table]) -> _Layout:
     """As many across as leave each cell room for its numbers."""
     columns = max(len(table.head) - 1 for table in tables)
     cells = [cell for table in tables for row in table.rows for cell in row[1:]]
-    needed = max(2.0, *(0.5 + max(0.52 * len(cell.text), 0.44 * len(cell.below)) for cell in cells))
+    digit = 0.42 if columns > MAX_WITH_SHARES else 0.55
+    needed = max(2.0, *(0.45 + max(digit * len(cell.text), 0.44 * len(cell.below)) for cell in cells))
     names = [cell.text for table in tables for cell in table.head[1:]]
     longest, longest_word = max(map(len, names)), max(len(word) for name in names for word in name.split(" "))
 
