@@ -60,12 +60,7 @@ def choose(
     usual = next((metric for metric in candidates if all(model.gives(metric) for model in entrants)), candidates[-1])
     checker = _Checker(project, task, sample, applicable, metrics)
     chosen = checker.check(("primary_metric",), config.primary_metric or primary or usual.id)
-    if chosen.better == "neither":
-        raise project.error(("primary_metric",), f"{UNDIRECTED.format(chosen.id)} Rank the models by another metric.")
-    for name, model in entrants_of(study, sample).items():
-        if not model.gives(chosen):
-            problem = f"{quote(chosen.id)} ranks the models, but {quote(name)} gives no {_lacking(chosen)}"
-            raise project.error(("primary_metric",), problem)
+    _refuse_unfit_primary(project, chosen, entrants_of(study, sample))
     for index, name in enumerate(config.metrics):
         checker.check(("metrics", index), name)
     for index, gate in enumerate(config.gates):
@@ -73,6 +68,15 @@ def choose(
         if gate.metric in metrics or not from_data or len(study.test_sets) == 1:
             checker.check_gate(index, gate)
     return Choice(metrics, chosen, [metric.id for metric in own], [metric.id for metric in from_data])
+
+
+def _refuse_unfit_primary(project: Project, metric: Metric, entrants: Mapping[str, Entrant]) -> None:
+    if metric.better == "neither":
+        raise project.error(("primary_metric",), f"{UNDIRECTED.format(metric.id)} Rank the models by another metric.")
+    for name, model in entrants.items():
+        if not model.gives(metric):
+            problem = f"{quote(metric.id)} ranks the models, but {quote(name)} gives no {_lacking(metric)}"
+            raise project.error(("primary_metric",), problem)
 
 
 def _measures(project: Project, study: Study, sample: Sample) -> list[Metric]:

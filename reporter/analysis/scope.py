@@ -12,6 +12,7 @@ from reporter.data.study import Study
 from reporter.data.values import cells
 from reporter.results import Results
 from reporter.results.rows import GateResult, Group, Status
+from reporter.tasks.registry import TASKS
 
 EACH = "each"
 VERBS = {"passed": "passes", "failed": "fails", "unjudged": "could not be judged on"}
@@ -102,10 +103,15 @@ def gate_result(
 def refuse_unknown_sets(project: Project, study: Study) -> None:
     """Before any work is done."""
     names = [own.name for own in study.test_sets if own.name]
+    between_sets = TASKS[study.task].between_sets
+    against_first = [metric.id for metric in between_sets.metrics] if between_sets else []
     for index, gate in enumerate(project.config.gates):
         if gate.test_set not in (None, EACH, *names):
             advice = did_you_mean(gate.test_set or "", [*names, EACH]) if names else "The study has no named sets."
             raise project.error(("gates", index, "test_set"), f"there is no test set {quote(gate.test_set)}. {advice}")
+        if len(names) > 1 and (gate.test_set or study.decide_on) == names[0] and gate.metric in against_first:
+            problem = f"{gate.metric} would compare {quote(names[0])}, the first test set, with itself."
+            raise project.error(("gates", index), f"{problem} List the reference first in `test_sets`.")
 
 
 def scopes(project: Project, results: Results) -> Iterator[Scope]:

@@ -23,6 +23,7 @@ SampleMetrics = Callable[[Sample], Sequence[Metric]]
 class BetweenSets:
     """Metrics that set each test set against the study's first, which is therefore read before any other."""
 
+    metrics: Sequence[Metric]  # as declared, without values
     against: Callable[[Sequence[Sample]], SampleMetrics]  # keeps what it needs of that set's samples
     check: Check  # of the study as a whole
 

@@ -223,6 +223,17 @@ def test_psi_that_few_rows_explain_is_no_finding(work):
     assert value > 0.1 and not is_finding
 
 
+def test_a_psi_gate_that_could_not_fail_is_refused(work):
+    write_study()
+    assert "with itself" in work.refusal(study(0.5, "oot, train", "gates: [{metric: psi, max: 0.2}]"))
+
+
+def test_by_default_the_training_set_is_the_reference(work):
+    frames = write_study()
+    results = work.build("models: [{name: m, path: '{test_set}-1.csv'}]\ncolumns: {weight: w}")
+    assert results.value("m", "psi") == pytest.approx(psi(frames["train", "1"], frames["oot", "1"]))
+
+
 def test_psi_needs_test_sets():
     with pytest.raises(reporter.InputError, match="at least two"):
         reporter.evaluate(sample("binary"), gates=[{"metric": "psi", "max": 0.1}])

@@ -34,11 +34,7 @@ def rank(sums: Sums, column: int, label: int) -> Ranking:
     """Rank the class `label` against the rest, by the model's score in `column`."""
     binary = sums.problem.positive is not None
     sides = sums.map(_sort, column, label)
-    for edges in (EDGES, 4 * EDGES, 16 * EDGES):
-        cuts, tallies = _tallies(sides, edges // len(sides) if len(sides) > 1 else None)
-        bound = max(tally.error_bound() for tally in tallies) if len(sides) > 1 else 0.0
-        if bound < MAX_ERROR:
-            break
+    cuts, tallies, bound = _fine_tallies(sides)
     sums.context.error_bounds.append(bound)
 
     quantities = [[tally.placements() for tally in tallies]]
@@ -71,6 +67,17 @@ def _false_alarms(tally: Tally) -> tuple[Array, Array]:
     caught = np.maximum(RECALLS, 1e-9) * hits[-1] * (1 - 1e-12)
     false = np.interp(caught, hits, alarms)
     return false / alarms[-1], caught / (caught + false)
+
+
+def _fine_tallies(sides: Parts[Sides]) -> tuple[Parts[Cuts], list[Tally], float]:
+    """With enough edges, and the error that is left. One part is tallied exactly."""
+    if len(sides) == 1:
+        return *_tallies(sides, None), 0.0
+    for edges in (EDGES, 4 * EDGES, 16 * EDGES):
+        cuts, tallies = _tallies(sides, edges // len(sides))
+        if (bound := max(tally.error_bound() for tally in tallies)) < MAX_ERROR:
+            break
+    return cuts, tallies, bound
 
 
 def _tallies(sides: Parts[Sides], most: int | None) -> tuple[Parts[Cuts], list[Tally]]:

@@ -28,7 +28,7 @@ BINARY = Task(
         scores.average_precision,
     ),
     fairness=(risk.selection_rate, labels.recall, labels.fpr, labels.precision),
-    between_sets=BetweenSets(stability.against, stability.shifted_scores),
+    between_sets=BetweenSets([stability.psi], stability.against, stability.shifted_scores),
     exhibits=exhibits.binary_exhibits,
     checks=(
         checks.perfect_labels,

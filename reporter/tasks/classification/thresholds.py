@@ -112,17 +112,19 @@ def carried_over(study: Study, project: Project) -> Study:
             advice = did_you_mean(rule.fit_on, by_name) if by_name else "The study has no named sets."
             place = ("models", index, "threshold", "fit_on")
             raise project.error(place, f"there is no test set {quote(rule.fit_on)}. {advice}")
-    deciding = [
-        name
-        for name, own in by_name.items()
-        if name == study.decide_on or (study.decide_on == ALL and not own.training)
-    ]
-    if any(rule.best and rule.fit_on in (None, *deciding) for rule in rules.values()):
+    if any(rule.best and _is_deciding(study, rule.fit_on) for rule in rules.values()):
         study = replace(study, caveats=[*study.caveats, FLATTERED])
     if not any(rule.fit_on for rule in rules.values()):
         return study
     carrier = _Carrier(by_name)
     return replace(study, test_sets=[replace(own, samples=partial(carrier.samples, own)) for own in study.test_sets])
+
+
+def _is_deciding(study: Study, fit_on: str | None) -> bool:
+    """Whether a threshold is found on rows that decide. Without `fit_on`, each test set finds its own."""
+    if fit_on and study.decide_on == ALL:
+        return not any(own.training for own in study.test_sets if own.name == fit_on)
+    return fit_on in (None, study.decide_on)
 
 
 @dataclass(frozen=True)

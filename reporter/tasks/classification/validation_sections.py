@@ -57,26 +57,34 @@ def validation(report: Report) -> Iterator[Block]:
     results = report.results
     if "gini" not in results.catalogue:
         return
-    sets = [info["name"] for info in results.test_sets]
-    shown = [name for at, name in enumerate(sets) if at < MAX_SETS or name == results.deciding_set]
-    scored = [model for model in report.featured if results.metric(model, "gini")]
-    models = [model for model in scored if model in report.few(max(MAX_ROWS // max(len(shown), 1), 2))]
+    sets = _sets_shown(report)
+    models = [model for model in report.few(max(MAX_ROWS // max(len(sets), 1), 2)) if results.metric(model, "gini")]
     metrics = [metric for metric in FIGURES if metric in results.catalogue]
-    reports = [report.within(name) for name in shown] if len(sets) > 1 else [report]
-    rows = []
-    for model in models:
-        for own in reports:
-            names = [report.name(model, length=60) if own is reports[0] else Cell(), *_set_name(report, own)]
-            rows.append([*names, *(_figure(own, model, metric) for metric in metrics)])
-    head = [Cell("Model"), Cell("Test set")] if len(sets) > 1 else [Cell("Model")]
     yield Paragraph(_introduction(report) + report.left_out(models), lead=True)
-    note = f"The other {len(sets) - len(shown)} test sets are in results.json." if len(shown) < len(sets) else ""
+    head = [Cell("Model"), Cell("Test set")] if sets else [Cell("Model")]
+    rows = [row for model in models for row in _rows(report, model, sets, metrics)]
+    rest = len(results.test_sets) - len(sets)
+    note = f"The other {rest} test sets are in results.json." if sets and rest else ""
     yield Table([*head, *map(report.heading, metrics)], rows, note, kind="even")
 
 
-def _set_name(report: Report, own: Report) -> list[Cell]:
-    name = own.results.deciding_set or ""
-    return [] if own is report else [Cell(shorten(name, 40), strong=name == report.results.deciding_set)]
+def _sets_shown(report: Report) -> list[str]:
+    """None where there is only one."""
+    names = [info["name"] for info in report.results.test_sets]
+    shown = [name for at, name in enumerate(names) if at < MAX_SETS or name == report.results.deciding_set]
+    return shown if len(names) > 1 else []
+
+
+def _rows(report: Report, model: str, sets: Sequence[str], metrics: Sequence[str]) -> Iterator[list[Cell]]:
+    name = report.name(model, length=60)
+    if not sets:
+        yield [name, *(_figure(report, model, metric) for metric in metrics)]
+    for at, test_set in enumerate(sets):
+        own, title = (
+            report.within(test_set),
+            Cell(shorten(test_set, 40), strong=test_set == report.results.deciding_set),
+        )
+        yield [Cell() if at else name, title, *(_figure(own, model, metric) for metric in metrics)]
 
 
 def _figure(report: Report, model: str, metric: str) -> Cell:
