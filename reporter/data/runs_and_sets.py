@@ -82,12 +82,13 @@ def _members(tables: Sequence[Table]) -> Iterator[Member]:
 def _set_names(
     project: Project, members: Sequence[Member], truths: Sequence[Table]
 ) -> tuple[list[str | None], list[str]]:
-    """The test sets in order, and a sentence on any that only the truth has."""
+    """The test sets, by default training and validation first; and a sentence on any that only the truth has."""
     tables = [member.table for member in members]
     labelled = [table.test_set for table in truths if table.test_set is not None]
     names = list(dict.fromkeys([table.test_set for table in tables if table.test_set is not None] or labelled))
     if not any("test_set" in table.dimensions for table in [*tables, *truths]):
         names.sort(key=natural)
+    names.sort(key=lambda name: (not is_training(name), not conventions.VALIDATION.fullmatch(fold(name))))
     wanted = project.config.test_sets
     for index, name in enumerate(wanted):
         if name not in names:
