@@ -53,13 +53,14 @@ class Delimited(Reader):
             self.notes.append(f"encoding {encoding}")
         return decode(data, name, encoding).encode()
 
-    def _below_header(self, data: bytes) -> bytes:
-        body = data[sum(len(line.encode()) for line in islice(lines_of(data), self.dialect.skip)) :]
+    def _below_header(self, data: bytes) -> memoryview:
+        """A view, since a copy of a large file takes as long as parsing it."""
+        start = sum(len(line.encode()) for line in islice(lines_of(data), self.dialect.skip))
         if ARFF.match(data):
-            body = re.sub(rb"(?m)^%.*", b"", body)
+            data, start = re.sub(rb"(?m)^%.*", b"", data[start:]), 0
         if self.lone:  # Python's csv module can end its lines with \r\r\n on Windows
-            body = body.replace(b"\r\r\n", b"\n").rstrip().removesuffix(b"```").rstrip()
-        return body
+            data, start = data[start:].replace(b"\r\r\n", b"\n").rstrip().removesuffix(b"```").rstrip(), 0
+        return memoryview(data)[start:]
 
     def _rows(self) -> Iterator[Row]:
         """With the lines counted from the first one below the header."""
@@ -100,11 +101,11 @@ class Delimited(Reader):
                     self._refuse_bad_rows()
                 return [arrow.with_nulls(table[name]) for name in names]
         self._refuse_bad_rows()
-        body = self.body if self.lone and size == 1 else quoting.squared(self.body, self.dialect, self.size)
+        body = self.body if self.lone and size == 1 else memoryview(quoting.squared(self.body, self.dialect, self.size))
         table = self._parse(body, self.size, names, (), min(len(body) + 1, 1 << 30))
         return [arrow.with_nulls(table[name]) for name in names]
 
-    def _parse(self, body: bytes, size: int, names: Sequence[str], numeric: Collection[str], block: int) -> Any:
+    def _parse(self, body: memoryview, size: int, names: Sequence[str], numeric: Collection[str], block: int) -> Any:
         """The named columns, and any past the header's last name, which a trailing separator makes."""
         dialect, spare = self.dialect, [f"\0{index}" for index in range(size - self.size)]
         return pyarrow.csv.read_csv(
@@ -113,7 +114,7 @@ class Delimited(Reader):
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
                 quote_char=dialect.quote,
-                newlines_in_values=dialect.quote.encode() in body,
+                newlines_in_values=quoting.holds(body, dialect.quote.encode()),
                 ignore_empty_lines=not self.lone,
             ),
             pyarrow.csv.ConvertOptions(
@@ -159,7 +160,7 @@ class Delimited(Reader):
         return f"line {self.dialect.skip + next(islice(self._rows(), row, None))[0]}"
 
     def last_rows(self) -> Sequence[Sequence[str]]:
-        filled = self.body[-20_000:].rstrip(b' "\r\n' + self.dialect.separator.encode())
+        filled = bytes(self.body[-20_000:]).rstrip(b' "\r\n' + self.dialect.separator.encode())
         lines = filled.decode(errors="ignore").splitlines()[-TAIL_ROWS:]
         return [[cell.strip(' "') for cell in line.split(self.dialect.separator)] for line in lines]
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import pyarrow as pa
+
 from reporter.data.formats.grid import TITLE_ROWS, Header, Row, find_header, width
 from reporter.data.formats.reader import EMPTY, Request
 from reporter.data.values import cells
@@ -39,11 +41,13 @@ class Sample:
     header: Header
 
 
-def lines_of(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
+def lines_of(data: bytes | memoryview) -> Iterator[str]:
+    return io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8", errors="replace", newline="")
 
 
-def rows_of(data: bytes, separator: str, skip: int, quote: str = '"', blank: bool = False) -> Iterator[Row]:
+def rows_of(
+    data: bytes | memoryview, separator: str, skip: int, quote: str = '"', blank: bool = False
+) -> Iterator[Row]:
     """Rows with the line that each starts on, for samples and messages. Empty ones are left out, unless `blank`."""
     lines = islice(lines_of(data), skip, None)
     parser = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -16,41 +17,43 @@ def _pattern(template: str, dialect: Dialect) -> re.Pattern[bytes]:
     return re.compile(template.replace("QUOTED", '"(?:[^"]++|"")*+"').translate(str.maketrans(signs)).encode())
 
 
-def standardised(body: bytes, dialect: Dialect) -> bytes:
+def standardised(body: memoryview, dialect: Dialect) -> memoryview:
     """With a quote in a cell doubled, and no padding before a quoted or space-separated cell."""
     quote, separator = dialect.quote.encode(), dialect.separator.encode()
-    if _holds(body, b"\\" + quote):  # Spark and ARFF escape with a backslash, which elsewhere is text
+    if holds(body, b"\\" + quote):  # Spark and ARFF escape with a backslash, which elsewhere is text
         well_quoted = _pattern(r'(?:[^"]++|(?<![^,\r\n ])QUOTED(?![^,\r\n ]))*+', dialect).fullmatch
         if not well_quoted(body):
-            doubled = _pattern(r'(\\\\)|\\"', dialect).sub(lambda match: match[1] or 2 * quote, body)
-            body = doubled if well_quoted(doubled) else body
+            doubled = _pattern(r'(\\\\)|\\"', dialect).sub(lambda match: match[1] or 2 * quote, bytes(body))
+            body = memoryview(doubled) if well_quoted(doubled) else body
     padding = b" " if separator == b" " else b" " + quote
     signs = (before + padding for before in (separator, b"\n", b"\r", b" "))
-    if _holds(body, padding) and (body.startswith(padding) or any(_holds(body, sign) for sign in signs)):
-        body = _pattern(r"(?<![^,\r\n])(?: *+(QUOTED)| ++)", dialect).sub(rb"\1", body)
+    if holds(body, padding) and (body[: len(padding)] == padding or any(holds(body, sign) for sign in signs)):
+        body = memoryview(_pattern(r"(?<![^,\r\n])(?: *+(QUOTED)| ++)", dialect).sub(rb"\1", bytes(body)))
     return body
 
 
-def _holds(body: bytes, text: bytes) -> bool:
-    """Looking for single bytes first is many times faster."""
-    return all(byte in body for byte in text) and text in body
+def holds(body: memoryview, text: bytes) -> bool:
+    """`body` is the end of a file's bytes. Looking for single bytes first is many times faster."""
+    whole = cast(bytes, body.obj)
+    start = len(whole) - len(body)
+    return all(whole.find(part, start) >= 0 for part in (*text, text))
 
 
-def squared(body: bytes, dialect: Dialect, size: int) -> bytes:
+def squared(body: memoryview, dialect: Dialect, size: int) -> bytes:
     """Without empty rows and a code fence, and with no separators after `size` cells."""
     cell = r"(?:QUOTED)?+[^,\r\n]*+"
     blank = r'(?:(?:[, \t]|" *+"(?!"))*+|```\w*+ *+)'
     row = rf"(?:{blank}|({cell}(?:,{cell}){{{size - 1}}})(?:,{cell})*+)(?:[\r\n]++|\Z)"
-    return _pattern(row, dialect).sub(rb"\1\n", body)
+    return _pattern(row, dialect).sub(rb"\1\n", bytes(body))
 
 
-def may_swallow_rows(body: bytes, dialect: Dialect, rows: int, size: int) -> bool:
+def may_swallow_rows(body: memoryview, dialect: Dialect, rows: int, size: int) -> bool:
     """A quick test that most files with line breaks in their cells pass: whether a quote is left open, or spans two
     lines that each have the separators of a whole row."""
-    if dialect.quote.encode() not in body:
+    if not holds(body, dialect.quote.encode()):
         return False
     codes = np.frombuffer(body, np.uint8)
-    is_quote, is_end = codes == ord(dialect.quote), codes == ord("\n" if b"\n" in body else "\r")
+    is_quote, is_end = codes == ord(dialect.quote), codes == ord("\n" if holds(body, b"\n") else "\r")
     if np.count_nonzero(is_quote) % 2:
         return True
     if np.count_nonzero(is_end[:-1]) < rows:
