@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.sample import MAX_CLASS_SLICE_CELLS
+from reporter.analysis.groupings import MAX_CLASS_SLICE_CELLS
 from reporter.core.arrays import Array
 from reporter.core.metric import Metric
 from reporter.core.paired import detectable, holm

@@ -1,17 +1,17 @@
 """Evaluating one sample. This is the last step that sees rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reporter.analysis import leader, search, slicing
-from reporter.analysis.choose import Choice, choose, entrants_of
+from reporter.analysis.choose import choose, entrants_of
 from reporter.analysis.evaluation import Evaluation, Kept
 from reporter.analysis.examples import worst_rows
 from reporter.analysis.folds import Folds
-from reporter.analysis.slicing import Coder
-from reporter.config.keys import Config, Cut
+from reporter.analysis.groupings import group_requests, slices_of
+from reporter.config.keys import Config
 from reporter.config.project import Project
 from reporter.core import methods
 from reporter.core.dataset import Dataset
@@ -24,14 +24,9 @@ from reporter.core.table import Table
 from reporter.core.text import listing, quote, quoted
 from reporter.data.study import Sample, Study
 from reporter.results.rows import ClassInfo, Finding, finding
-from reporter.tasks import facts
 from reporter.tasks.exhibits import Scene
 from reporter.tasks.registry import TASKS
 from reporter.tasks.task import SampleMetrics
-
-MAX_CLASS_SLICE_CELLS = 200  # groups × classes; past this, per-class values in a slice are kept only for gates
-MAX_MODEL_SLICE_CELLS = 10_000  # groups × models × test sets; past this, a slice has the primary and gated metrics
-MAX_PARTITIONED_GROUPS = 50
 
 
 @dataclass(frozen=True)
@@ -61,11 +56,11 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
     overall, models = grouper.overall(), list(measurer.entrants)
     coders = {
         repr(cut): slicing.make_coder(sample.parts, cut, first.coders.get(repr(cut)) if first else None)
-        for cuts in _slices(config, sample)
+        for cuts in slices_of(config, sample)
         for cut in cuts
     }
     requests = [Request(overall, list(choice.metrics.values()), choice.metrics)]
-    requests += _slice_requests(sample, setting, choice, grouper, coders)
+    requests += group_requests(setting.project, study, sample, choice, grouper, coders)
     tables = measurer.tables(requests, models)
 
     folds = _folds(tables, sample)
@@ -115,51 +110,6 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
         findings=[*sample.findings, *_identical_models(sample, tables[0], measurer), *exhibits.findings],
         caveats=[*sample.caveats, *([] if folds else _run_caveats(measurer))],
     )
-
-
-def _slices(config: Config, sample: Sample) -> list[list[Cut]]:
-    """The config's, and then those of the task's own that it lacks."""
-    declared = config.declared_slices
-    unbinned = {cuts[0].column for cuts in declared if len(cuts) == 1 and not cuts[0].edges}
-    return [*declared, *([cut] for cut in sample.slices if cut.column not in unbinned)]
-
-
-def _slice_requests(
-    sample: Sample, setting: Setting, choice: Choice, grouper: Grouper, coders: Mapping[str, Coder]
-) -> Iterator[Request]:
-    config, study = setting.project.config, setting.study
-    metrics = [metric for metric in choice.metrics.values() if metric.in_groups]
-    usual = [metric for metric in metrics if metric is not facts.rows]
-    for cuts in _slices(config, sample):
-        grouping = slicing.crossing(grouper, "declared", [coders[repr(cut)] for cut in cuts])
-        _refuse_many_ranked_groups(setting.project, sample, grouping)
-        gates = [gate for gate in config.gates if config.cuts_of(gate) == cuts]
-        wanted = {choice.primary.id, *(gate.metric for gate in gates)}
-        if any(gate.compares_groups for gate in gates):
-            wanted.update(metric.id for metric in TASKS[study.task].fairness)
-        if len(grouping.groups) * len(study.models) * len(study.test_sets) <= MAX_MODEL_SLICE_CELLS:
-            wanted.update(metric.id for metric in usual)
-        by_class = {gate.metric for gate in gates if gate.label is not None}
-        if len(grouping.groups) * len(sample.problem.classes) <= MAX_CLASS_SLICE_CELLS:
-            by_class = wanted
-        yield Request(grouping, [metric for metric in metrics if metric.id in wanted], by_class)
-    if columns := sample.roles.get("fold"):
-        folds = [slicing.make_coder(sample.parts, Cut(column=name), fold=at) for at, name in enumerate(columns)]
-        grouping = slicing.crossing(grouper, "fold", folds)
-        _refuse_many_ranked_groups(setting.project, sample, grouping)
-        yield Request(grouping, usual, choice.metrics)
-    if "time" in sample.roles and choice.primary in usual:
-        yield Request(slicing.periods(grouper, sample.roles["time"][0], sample.dated), [choice.primary])
-
-
-def _refuse_many_ranked_groups(project: Project, sample: Sample, grouping: Grouping) -> None:
-    scored = any("scores" in run.outputs for run in sample.runs)
-    if scored and len(sample.parts) > 1 and len(grouping.groups) > MAX_PARTITIONED_GROUPS:
-        raise project.error(
-            ("engine",),
-            f"Dask ranks scores in at most {MAX_PARTITIONED_GROUPS} groups a slice, and {quoted(grouping.columns)} "
-            f"has {len(grouping.groups):,}. Slice more coarsely, or use `engine: memory`.",
-        )
 
 
 def _folds(tables: Sequence[Table], sample: Sample) -> Folds | None:
