@@ -68,7 +68,8 @@ def test_generated_tables_are_current_and_links_lead_somewhere(name):
     assert [link for link in re.findall(r"\]\(([\w/.]+)", PAGES[name]) if not (folder / link).exists()] == []
 
 
-@pytest.mark.parametrize("config", examples("yaml"))
+# test_mlflow.py builds the examples that need a store.
+@pytest.mark.parametrize("config", [own for own in examples("yaml") if "mlflow:" not in own.values[0]])
 def test_configs_build(work, files, config):
     assert work.build(config, formats="html").rows == 2000
 

@@ -57,7 +57,7 @@ def find_inputs(file: File, entry: Place, folder: Path, frames: Mapping[str, Any
 def names_models(model: Model, folder: Path) -> bool:
     """Whether an entry's path leaves it to the files that exist which models there are."""
     path = expand(model.path)
-    return is_pattern(path, folder) and bool(re.search(r"[*?[]|\{model\}", path))
+    return bool(model.mlflow or (is_pattern(path, folder) and re.search(r"[*?[]|\{model\}", path)))
 
 
 def of_test_sets(inputs: Sequence[Input], wanted: Sequence[str]) -> list[Input]:

@@ -67,6 +67,12 @@ def _duration(text: Any) -> float:
     return float(match[1]) * SECONDS[match[2]]
 
 
+def _artifact(path: str) -> str:
+    if set(re.findall(r"\{(\w+)\}", path)) - {"test_set"}:
+        raise ValueError("the only placeholder here is {test_set}. The keys `model` and `run` name the others")
+    return path.removeprefix("./").strip("/")
+
+
 def _classes(value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(label, str) for label in value):
         if len(set(value)) < len(value):
@@ -203,7 +209,20 @@ class Threshold(Keys):
         return self
 
 
+class Mlflow(Keys):
+    experiment: Text = Field(description="The experiment's name.")
+    artifact: Annotated[str, AfterValidator(_artifact)] = Field(
+        description="The file of predictions among each run's artifacts. It may hold `{test_set}`."
+    )
+    model: Names = Field(["run_name"], min_length=1, description="What names a run's model, such as `params.arch`.")
+    run: Names = Field([], description="What tells a model's runs apart, such as `params.seed`.")
+    filter: str = Field("", description="Chooses runs, in MLflow's search syntax.")
+    tracking_uri: str | None = Field(None, description="A server or a local store. Default: MLflow's own.")
+
+
 class Model(File):
+    path: str = Field("", description=f"{File.model_fields['path'].description} Required without `mlflow`.")
+    mlflow: Mlflow | None = Field(None, description="In place of `path`, the runs of an MLflow experiment.")
     name: Text | None = Field(None, description="Default: the file's stem, or what tells the paths apart.")
     threshold: Annotated[Threshold, _or_text(lambda v: {"value": v}, float | Threshold)] | None = Field(
         None, description="A number, or a rule such as `{fpr: 0.01}`. Overrides a predicted column."
@@ -215,6 +234,14 @@ class Model(File):
     notes: Text = Field("", description="Markdown.")
     metadata: dict[str, Any] | str = Field({}, description="Settings, or a JSON or YAML file that holds them.")
     relabel: dict[str, Text] = Field({}, description="Recodes this file's labels, as in `{0: cat, 1: dog}`.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if not self.path and not self.mlflow:
+            raise ValueError("the key 'path' is required. Add it")
+        if self.mlflow and (self.path or isinstance(self.metadata, str)):
+            raise ValueError("`mlflow` finds the files and the parameters. Remove `path` and any file of `metadata`")
+        return self
 
     @model_validator(mode="after")
     def _reachable(self) -> Self:

@@ -66,7 +66,7 @@ class Location:
             if self.on_web:
                 return self._get(_download)
             with self.file_system().open(self.address) as source:
-                return _copy(source)
+                return copy_of(source)
 
     def sha256(self) -> str:
         with self.open() as file:
@@ -128,7 +128,7 @@ class Location:
             raise ReporterError(f"{self.name}: it could not be fetched ({cause}). Check access to it.") from None
 
 
-def _copy(source: Any) -> BinaryIO:
+def copy_of(source: Any) -> BinaryIO:
     copy = tempfile.TemporaryFile()  # noqa: SIM115
     shutil.copyfileobj(source, copy, 1 << 22)
     copy.seek(0)
@@ -136,7 +136,7 @@ def _copy(source: Any) -> BinaryIO:
 
 
 def _download(response: "HTTPResponse") -> BinaryIO:
-    copy = _copy(response)
+    copy = copy_of(response)
     if response.length:  # the bytes that were promised and never came
         copy.close()
         raise ConnectionError(0, "the file was cut short")

@@ -18,16 +18,19 @@ NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(?P<fraction>(\.0|\.\d*[1-9])?|(\.\d+)?
 
 
 def metadata_of(model: str, item: Input) -> dict[str, Any]:
-    """With a file for each run or test set, a number is their mean, and other settings that differ are left out."""
     if not isinstance(item.settings.metadata, str):
-        return {key: _typed(value) for key, value in _flattened(item.settings.metadata, "")}
+        return {key: typed(value) for key, value in _flattened(item.settings.metadata, "")}
     prefix = f"{item.settings.name} " if item.settings.name else ""
     files = [m.location for m in item.metadata if "model" not in m.values or prefix + m.values["model"] == model]
     if not files:
         raise InputError(f"The model {quote(model)} has no file that matches its `metadata`. Add it.")
     if len(files) > 1 and not all(match.values for match in item.metadata):
         raise InputError(f"`metadata` of {quote(model)} matches {len(files)} files. Write {{model}} in place of *.")
-    mappings = [_read(file) for file in files]
+    return common_settings([_read(file) for file in files])
+
+
+def common_settings(mappings: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Of a model's runs or test sets. A number is their mean, and other settings that differ are left out."""
     settings = {}
     for key in dict.fromkeys(key for mapping in mappings for key in mapping):
         values = [mapping[key] for mapping in mappings if key in mapping]
@@ -42,7 +45,7 @@ def _are_numbers(values: Sequence[Any]) -> bool:
     return all(type(value) in (int, float) for value in values)
 
 
-def _typed(value: Any) -> Any:
+def typed(value: Any) -> Any:
     if isinstance(value, str) and (match := NUMBER.fullmatch(value)):
         return float(value) if match["fraction"] else int(value)
     return value
@@ -58,7 +61,7 @@ def _read(file: Location) -> dict[str, Any]:
         raise InputError(f"{file.name}: this is not valid JSON ({error}). Write it again.") from None
     if not isinstance(value, dict):
         raise InputError(f'{file.name}: a metadata file holds keys and values, as in {{"depth": 6}}.')
-    return {key: item if is_json else _typed(item) for key, item in _flattened(value, "")}
+    return {key: item if is_json else typed(item) for key, item in _flattened(value, "")}
 
 
 def _flattened(mapping: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

@@ -43,7 +43,7 @@ def matches(path: str, folder: Path) -> list[Match]:
         if name not in DIMENSIONS:
             raise InputError(f"{{{name}}} is no placeholder. Use {{model}}, {{run}} or {{test_set}}.")
     path = path if is_url(path) else Path(path).as_posix()
-    form = _as_regex(path)
+    form = as_regex(path)
     listed = sorted(_listed(PLACEHOLDER.sub("?*", path), folder), key=natural)
     if not PLACEHOLDER.search(path):
         found = [Match(where, where) for where in (locate(file, folder) for file in listed)]
@@ -67,7 +67,7 @@ def _listed(pattern: str, folder: Path) -> list[str]:
     return paths
 
 
-def _as_regex(path: str) -> re.Pattern[str]:
+def as_regex(path: str) -> re.Pattern[str]:
     """A placeholder that occurs twice has the same value both times."""
     pieces: list[str] = []
     for index, piece in enumerate(TOKEN.split(path)):

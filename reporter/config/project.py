@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from reporter.config import yaml_text
 from reporter.config.encoding import decode
 from reporter.config.inputs import Input, find_inputs, names_models, of_test_sets, refuse_crowded, with_names
-from reporter.config.keys import MAX_FILES, Config, File, Keys
+from reporter.config.keys import MAX_FILES, Config, File, Keys, Model
 from reporter.config.locations import Location, expand, is_url
 from reporter.config.yaml_text import Document, Place
 from reporter.core.text import did_you_mean, quote
@@ -52,6 +52,7 @@ class Project:
     paths: Mapping[str, Path]  # history, dir, logo, css and templates, where set
     flags: Collection[str] = ()  # without a config file, the keys that a flag sets, such as columns.actual
     pasts: Sequence[Input] = ()  # one, or one for each test set
+    caveats: Sequence[str] = ()  # sentences for page one, on the MLflow runs that were left out
 
     @property
     def inputs(self) -> list[Input]:
@@ -101,8 +102,9 @@ def make_project(
     for setting in settings:
         _override(document, setting)
     config = _validate(document)
-    truths, pasts, models = _inputs(config, document, folder, frames or {})
-    project = Project(config, document, folder, models, truths, _paths(config, document, folder), flags, pasts)
+    truths, pasts, models, caveats = _inputs(config, document, folder, frames or {})
+    paths = _paths(config, document, folder)
+    project = Project(config, document, folder, models, truths, paths, flags, pasts, caveats)
     _note(project, _contradictions(project, known))
     if document.mistakes:  # only the files can show that these are mistakes, but they very likely are
         _note(project, _unknown_metrics(config, known))
@@ -220,8 +222,8 @@ def _noting(document: Document, place: Place) -> Iterator[None]:
 
 def _inputs(
     config: Config, document: Document, folder: Path, frames: Mapping[str, Any]
-) -> tuple[list[Input], list[Input], list[Input]]:
-    """The files of the truth, the past and the models."""
+) -> tuple[list[Input], list[Input], list[Input], list[str]]:
+    """The files of the truth, the past and the models, and sentences on what was left out."""
 
     def shared(key: str, file: File | None) -> list[Input]:
         with _noting(document, (key,)):
@@ -233,9 +235,11 @@ def _inputs(
 
     truths, pasts, models = shared("truth", config.truth), shared("past", config.past), list[Input]()
     labels = {item.location for item in [*truths, *pasts]}
+    caveats: list[str] = []
     for index, model in enumerate(config.models):
         with _noting(document, ("models", index)):
-            files = find_inputs(model, ("models", index), folder, frames)
+            files, left_out = _model_inputs(model, ("models", index), folder, frames)
+            caveats += left_out
             gated = any(not gate.model or gate.relative for gate in config.gates)
             if (
                 index == 0
@@ -251,7 +255,15 @@ def _inputs(
     if len(models) > MAX_FILES:
         document.mistakes.append(f"{document.at(('models',))}: the limit is {MAX_FILES:,} files in a report.")
     wanted = config.test_sets
-    return of_test_sets(truths, wanted), of_test_sets(pasts, wanted), of_test_sets(with_names(models), wanted)
+    return of_test_sets(truths, wanted), of_test_sets(pasts, wanted), of_test_sets(with_names(models), wanted), caveats
+
+
+def _model_inputs(model: Model, entry: Place, folder: Path, frames: Mapping[str, Any]) -> tuple[list[Input], list[str]]:
+    if not model.mlflow:
+        return find_inputs(model, entry, folder, frames), []
+    from reporter.config.mlflow_runs import mlflow_inputs
+
+    return mlflow_inputs(model, model.mlflow, entry, folder)
 
 
 def _paths(config: Config, document: Document, folder: Path) -> dict[str, Path]:

@@ -92,6 +92,12 @@ def settings_hash(project: Project) -> str:
         project.config.model_dump_json(exclude={"output"}, exclude_unset=True),
         project.config.output.model_dump_json(exclude={"formats", "dir"}),
         [(item.name, [part.name for part in item.parts]) for item in project.inputs],
+        [
+            (own.run, own.settings.model_dump_json(include={"metadata"}))
+            for own in project.models
+            if own.settings.mlflow
+        ],
+        project.caveats,
         [sha256(paths[key].read_bytes()) for key in ("logo", "css") if key in paths],
         _folder_hash(paths["templates"]) if "templates" in paths else None,
         os.environ.get("SOURCE_DATE_EPOCH"),

@@ -42,7 +42,7 @@ def load_study(project: Project, engine: Engine) -> Study:
         decide_on=arranged.decide_on,
         random_splits=arranged.random_splits,
         inputs=list({table.source.files[0]: table.source.info() for table in inventory.tables}.values()),
-        caveats=arranged.caveats,
+        caveats=[*project.caveats, *arranged.caveats],
         columns=describe.common_columns(inventory.tables),
         sliceable=describe.sliceable(inventory.tables),
     )
