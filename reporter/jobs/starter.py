@@ -42,7 +42,7 @@ def starter_config(project: Project, folder: Path) -> str:
     if problem.positive is not None and len(study.test_sets) == 1:
         keys["positive"] = problem.classes[problem.positive]
     keys["models"] = _models(project, study, folder)
-    if len(study.models) > 1:
+    if len(study.models) > 1 and "${" not in project.models[0].settings.path:  # its name is a piece of that value
         keys["baseline"] = study.baseline
     keys["primary_metric"] = primary.id
     keys |= {key: value for key, value in given.items() if key not in keys}
