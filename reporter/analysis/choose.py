@@ -50,14 +50,10 @@ def choose(
     own = [*custom, *_measures(project, study, sample)]
     declared = [*from_data, *task.metrics, *between_sets, *ADDED[task.name].values()]
     known = [fact for fact in facts.facts_of(sample) if fact.id not in task.without]
-    applicable: dict[str, Metric] = {}
-    for metric in (*declared, *known, *own):
-        if metric.when(sample.problem) and applicable.setdefault(metric.id, metric) is not metric and metric in own:
-            raise project.error(("measures",), f"{quote(metric.id)} is already a metric. Rename the key.")
+    applicable = _applicable(project, sample, [*declared, *known], own)
     metrics = {name: metric for name, metric in applicable.items() if any(model.gives(metric) for model in entrants)}
 
-    candidates = [metric for metric in task.primary or declared[:1] if metric.id in applicable]
-    usual = next((metric for metric in candidates if all(model.gives(metric) for model in entrants)), candidates[-1])
+    usual = _usual_primary([metric for metric in task.primary or declared[:1] if metric.id in applicable], entrants)
     checker = _Checker(project, task, sample, applicable, metrics)
     chosen = checker.check(("primary_metric",), config.primary_metric or primary or usual.id)
     _refuse_unfit_primary(project, chosen, entrants_of(study, sample))
@@ -68,6 +64,20 @@ def choose(
         if gate.metric in metrics or not from_data or len(study.test_sets) == 1:
             checker.check_gate(index, gate)
     return Choice(metrics, chosen, [metric.id for metric in own], [metric.id for metric in from_data])
+
+
+def _applicable(
+    project: Project, sample: Sample, built_in: Sequence[Metric], own: Sequence[Metric]
+) -> dict[str, Metric]:
+    applicable: dict[str, Metric] = {}
+    for metric in (*built_in, *own):
+        if metric.when(sample.problem) and applicable.setdefault(metric.id, metric) is not metric and metric in own:
+            raise project.error(("measures",), f"{quote(metric.id)} is already a metric. Rename the key.")
+    return applicable
+
+
+def _usual_primary(candidates: Sequence[Metric], entrants: Collection[Entrant]) -> Metric:
+    return next((metric for metric in candidates if all(model.gives(metric) for model in entrants)), candidates[-1])
 
 
 def _refuse_unfit_primary(project: Project, metric: Metric, entrants: Mapping[str, Entrant]) -> None:

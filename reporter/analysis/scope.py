@@ -24,6 +24,7 @@ class Scope:
 
     gate: Gate
     results: Results  # within that test set
+    leader: str  # where the study is decided, whichever model leads this test set
     label: str | None
     slice_index: int | None  # among the config's `declared_slices`
     groups: list[Group]  # every group of its slice, or the one that it names; empty without a slice
@@ -40,7 +41,7 @@ class Scope:
     def models(self, with_baseline: bool = False) -> list[str]:
         ranking, baseline = self.results.ranking, self.results.baseline
         if self.gate.model:
-            return [self.gate.model if self.gate.model in ranking else ranking[0]]
+            return [self.gate.model if self.gate.model in ranking else self.leader]
         return [model for model in ranking if with_baseline or model != baseline] or ranking
 
     def limit(self, value: float) -> str:
@@ -123,7 +124,7 @@ def scopes(project: Project, results: Results) -> Iterator[Scope]:
             cuts = project.config.cuts_of(gate)
             at = project.config.declared_slices.index(cuts) if cuts else None
             groups = [] if at is None else _groups(project, index, within, at)
-            yield Scope(gate, within, _class(project, index, within), at, groups)
+            yield Scope(gate, within, results.ranking[0], _class(project, index, within), at, groups)
 
 
 def _class(project: Project, index: int, results: Results) -> str | None:

@@ -216,3 +216,28 @@ def test_a_run_that_is_lucky_on_every_test_set_is_no_evidence_for_its_recipe(las
         }
         frames.append(long_frame(errors | {"b": errors["b"] * (1 + at / 500)}, dataset=f"s{at}"))
     assert evaluate(pd.concat(frames)).comparison("b", "mae")["verdict"] == verdict
+
+
+def sets_frame(errors):
+    """`errors` is by test set and model."""
+    return pd.concat(long_frame(models, dataset=name) for name, models in errors.items())
+
+
+def test_a_gate_on_the_best_model_judges_the_overall_leader_on_each_set():
+    sizes = {"x": (4, 1), "y": (4, 1), "z": (1, 4)}
+    frame = sets_frame({n: {"a": errors_of(1, 1, a), "b": errors_of(1, 2, b)} for n, (a, b) in sizes.items()})
+    results = evaluate(frame, gates=[{"metric": "mae", "max": 2, "model": "best", "test_set": "each"}])
+    judged = [(gate["model"], gate["test_set"], gate["status"]) for gate in results.gates]
+    assert judged == [("b", "x", "passed"), ("b", "y", "passed"), ("b", "z", "failed")]
+
+
+def test_models_that_agree_on_the_training_rows_are_no_copies():
+    same = errors_of(1, 1)
+    apart = {"a": errors_of(1, 2), "b": errors_of(1, 3)}
+
+    def kinds(name):
+        results = evaluate(sets_frame({name: {"a": same, "b": same}, "test": apart}))
+        return {finding["kind"] for finding in results.findings}
+
+    assert "identical_predictions" in kinds("valid")
+    assert "identical_predictions" not in kinds("train")
