@@ -11,6 +11,7 @@ import reporter
 from scripts.reference import refreshed
 from tests.conftest import ROOT
 from tests.forecast.backtests import backtest
+from tests.graded.logs import write_documented
 from tests.samples import sample
 
 PAGES = {
@@ -57,6 +58,7 @@ def files(work, monkeypatch):
     for name in ("train", "validation", "oot"):
         work.write(f"scorecard/{name}.csv", scorecard.to_csv(index=False))
     write_backtests(work)
+    write_documented(work)
     work.write("brand.css", "h1 { color: teal }")
     work.write("templates/report.html", examples("jinja")[0].values[0])
 

@@ -63,3 +63,13 @@ def as_eval(log, method="ZIP_ZSTANDARD", finished=True):
             archive.writestr("summaries.json", json.dumps(log["samples"]))
             archive.writestr("header.json", json.dumps({key: log[key] for key in log if key != "samples"}))
     return packed.getvalue()
+
+
+def write_documented(work):
+    """The files that docs/graded.md names, with 2,000 items in each example."""
+    for model, right in (("base", [1, 0] * 500), ("tuned", [1, 1, 1, 0] * 250)):
+        for task, metric in (("arc_easy", "acc_norm"), ("gsm8k", "exact_match")):
+            name = f"harness/{model}/samples_{task}_2026-03-01T09-12-44.104522.jsonl"
+            work.write(name, harness({"none": {metric: right}}, task))
+        rows = (f"{k // 2},{k % 2},{k // 8},t{k // 2 % 3},{right[k % 1000]},{1 + k % 7}\n" for k in range(4000))
+        work.write(f"answers/{model}.csv", "item,sample,passage,topic,correct,seconds\n" + "".join(rows))
