@@ -14,12 +14,12 @@ def renamed(frames, pattern):
     return {pattern.format(at): frame for at, frame in enumerate(frames.values())}
 
 
-def scaled(factor, offset=0):
-    frames = sample("regression", 600, 3)
-    models = {
+def scaled(factor, offset=0, models=3):
+    frames = sample("regression", 600, models)
+    moved = {
         n: f.assign(y_true=f.y_true * factor + offset, y_pred=f.y_pred * factor + offset) for n, f in frames.items()
     }
-    return reporter.evaluate(models, task="regression", slices="region")
+    return reporter.evaluate(moved, task="regression", slices="region")
 
 
 def outliers():
@@ -112,6 +112,7 @@ SHAPES = {
     "long-names": long_names,
     "tiny-values": lambda: scaled(1e-9),
     "huge-values": lambda: scaled(1e12),
+    "millions": lambda: scaled(3e6, models=5),
     "offset": lambda: scaled(1, 1e9),
     "outliers": outliers,
     "hostile": hostile,

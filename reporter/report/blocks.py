@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reporter.report.cells import Cell
+from reporter.report.cells import Cell, width_of
 from reporter.report.charts import Chart
 
+PAGE_CHARACTERS, TEXT_CHARACTERS = 104, 14  # across a table, and the least that a column of names or bars takes
 Tone = Literal["good", "bad", "unjudged", "neutral"]
 
 
@@ -22,6 +23,12 @@ class Table:
     sortable: bool = False
     total: Sequence[Cell] = ()  # a last row, which sorting leaves in its place
     title: str = ""  # above it, where the heading does not say what it holds
+
+    @property
+    def crowded(self) -> bool:
+        """Whether its numbers fit a page only if their intervals wrap."""
+        columns = zip(self.head, *self.rows, strict=False) if self.rows else ()
+        return sum(width_of(column) if column[0].number else TEXT_CHARACTERS for column in columns) > PAGE_CHARACTERS
 
     def without_bars(self) -> "Table":
         """For formats that cannot draw."""

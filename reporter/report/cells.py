@@ -65,3 +65,10 @@ class Cell:
 
 def count_cell(number: float) -> Cell:
     return Cell(f"{number:,.0f}", number=True, sort=number)
+
+
+def width_of(column: Sequence[Cell]) -> float:
+    """In characters, of a heading that can wrap and the numbers beneath it, which cannot."""
+    heading, *cells = column
+    beneath = [0.84 * len(line) for cell in cells for line in cell.below.splitlines()]
+    return max(*map(len, heading.text.split(" ")), *(len(cell.text) + 2 for cell in cells), *beneath) + 1.5

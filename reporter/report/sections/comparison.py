@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from reporter.core.text import listing
 from reporter.report.blocks import Block, Table
-from reporter.report.cells import Cell
+from reporter.report.cells import Cell, width_of
 from reporter.report.report import Report
 from reporter.results.rows import Value
 
@@ -86,18 +86,11 @@ def _tables(names: list[Cell], columns: list[list[Cell]], note: str) -> Iterator
 
 def _fitting(columns: list[list[Cell]], room: int) -> list[list[list[Cell]]]:
     """Split columns evenly over as many tables as it takes for each to fit the page."""
-    widths, size = list(map(_width, columns)), len(columns)
+    widths, size = list(map(width_of, columns)), len(columns)
     while size > 1 and any(sum(widths[at : at + size]) > room for at in range(0, len(columns), size)):
         size -= 1
     size = math.ceil(len(columns) / math.ceil(len(columns) / size))
     return [columns[at : at + size] for at in range(0, len(columns), size)]
-
-
-def _width(column: list[Cell]) -> float:
-    """In characters."""
-    heading, *cells = column
-    beneath = [0.84 * len(line) for cell in cells for line in cell.below.splitlines()]
-    return max(*map(len, heading.text.split(" ")), *(len(cell.text) + 2 for cell in cells), *beneath) + 1.5
 
 
 def _notes(report: Report, models: Sequence[str]) -> list[str]:
