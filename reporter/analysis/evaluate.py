@@ -15,6 +15,7 @@ from reporter.analysis.scope import refuse_unknown_sets
 from reporter.analysis.sets import over_sets
 from reporter.analysis.splits import over_splits
 from reporter.config.project import Project
+from reporter.core.forks import in_forks
 from reporter.core.metric import Metric
 from reporter.core.parts import Engine
 from reporter.core.text import count
@@ -26,6 +27,7 @@ from reporter.tasks.registry import TASKS
 from reporter.tasks.task import SampleMetrics
 
 MAX_CHARTED_SETS = 3
+MAX_SHARED_ROWS = 1_000_000  # rows × runs of a test set; smaller sets are shared out among the cores
 Progress = Callable[[str], None]
 
 
@@ -51,31 +53,48 @@ def evaluate_project(project: Project, engine: Engine, custom: Sequence[Metric],
 def _evaluate_sets(project: Project, study: Study, custom: Sequence[Metric], progress: Progress) -> Evaluations:
     """A deciding set comes first, as it settles the slices' bins; before it, training splits, whose size is needed."""
     study, between_sets = _with_first_set_read(study)
-    config, deciding = project.config, study.deciding_sets
-    done: dict[str | None, Evaluation] = {}
-    training_rows = None
-    for test_set in sorted(
+    deciding = study.deciding_sets
+    opening, *others = sorted(
         study.test_sets, key=lambda own: (not (own.training and study.random_splits), own not in deciding)
-    ):
-        decides = test_set in deciding
-        setting = Setting(
-            project,
-            study,
-            custom,
-            first=next(iter(done.values()), None),
-            charts=decides and len(deciding) <= MAX_CHARTED_SETS,
-            search_level=(1 - config.confidence) / len(deciding) if decides and config.search else None,
-            between_sets=between_sets,
-        )
-        each = list(_evaluate_samples(test_set, setting, progress))
-        if test_set.training:
-            training_rows = sum(own.rows for own in each) / len(each)
-        done[test_set.name] = each[0]
-        if len(each) > 1:
-            shown = sum(own.rows for own in each) / len(each) / training_rows if training_rows else None
-            ratio = share / (1 - share) if (share := config.test_share) else shown
-            done[test_set.name] = over_splits(each, ratio, study.baseline, config.confidence)
+    )
+    setting = Setting(project, study, custom, between_sets)
+    first = _evaluate_set(opening, setting, None, progress)
+    training_rows = _rows_per_split([first]) if opening.training else None
+
+    def evaluate(test_sets: list[NamedSet]) -> list[Evaluation]:
+        return [_evaluate_set(own, replace(setting, first=first), training_rows, progress) for own in test_sets]
+
+    rest = in_forks(evaluate, others) if _can_share_out(project, first) else evaluate(others)
+    done = dict(zip([own.name for own in (opening, *others)], [first, *rest], strict=True))
     return {own.name: done[own.name] for own in study.test_sets}
+
+
+def _can_share_out(project: Project, first: Evaluation) -> bool:
+    """Small test sets cost mostly Python time. Large ones use threads, and must not be in memory together."""
+    is_local = project.config.engine == "memory" and not any(item.location.remote for item in project.inputs)
+    return is_local and first.rows * len(first.runs) <= MAX_SHARED_ROWS
+
+
+def _evaluate_set(test_set: NamedSet, setting: Setting, training_rows: float | None, progress: Progress) -> Evaluation:
+    config, study = setting.project.config, setting.study
+    if test_set in (deciding := study.deciding_sets):
+        level = (1 - config.confidence) / len(deciding) if config.search else None
+        setting = replace(setting, charts=len(deciding) <= MAX_CHARTED_SETS, search_level=level)
+    each = list(_evaluate_samples(test_set, setting, progress))
+    if len(each) == 1:
+        return each[0]
+    ratio = None  # of the test rows to the training rows
+    if config.test_share:
+        ratio = config.test_share / (1 - config.test_share)
+    elif test_set.training:
+        ratio = 1.0
+    elif training_rows:
+        ratio = _rows_per_split(each) / training_rows
+    return over_splits(each, ratio, study.baseline, config.confidence)
+
+
+def _rows_per_split(evaluations: Sequence[Evaluation]) -> float:
+    return float(np.mean([kept.rows for own in evaluations for kept in own.kept]))
 
 
 def _with_first_set_read(study: Study) -> tuple[Study, SampleMetrics]:

@@ -36,10 +36,10 @@ class Setting:
     project: Project
     study: Study
     custom: Sequence[Metric]
-    first: Evaluation | None  # of the study's first sample, which settles the primary metric and the slices' bins
-    charts: bool  # whether its charts' data and worst rows are wanted
-    search_level: float | None  # of the slice search, if that runs on this sample
     between_sets: SampleMetrics  # the metrics that set a sample against the first test set
+    first: Evaluation | None = None  # of the first sample, which settles the primary metric and the slices' bins
+    charts: bool = False  # whether its charts' data and worst rows are wanted
+    search_level: float | None = None  # of the slice search, if that runs on this sample
     confirmed: Sequence[search.Candidate] = ()  # by the search in another split of the same test set
 
 
