@@ -42,7 +42,7 @@ def window(values, seen):
 
 
 if __name__ == "__main__":
-    values, days = sales(np.random.default_rng(0)), pd.date_range("2026-01-05", periods=DAYS)
+    values, days = sales(np.random.default_rng(1)), pd.date_range("2026-01-05", periods=DAYS)
     names = [f"shop-{number}" for number in range(1, SHOPS + 1)]
     frames = []
     for seen in range(DAYS - CUTOFFS * HORIZON, DAYS, HORIZON):

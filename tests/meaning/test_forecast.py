@@ -89,8 +89,8 @@ def test_the_worst_series_comes_first_and_only_with_examples(page):
 
 def test_coverage_is_observed_against_nominal(page):
     chart = page["coverage"].chart("Nominal", "Observed")
-    assert chart.dots(page.colour("old")) == approx(np.array([[0.8, 3 / 6]]), abs=0.01)
-    assert chart.dots(page.colour("new")) == approx(np.array([[0.8, 0.95]]), abs=0.01)
+    assert chart.dots(page.colour("old")) == approx(np.array([[0.8, 3 / 6]]), abs=0.002)
+    assert chart.dots(page.colour("new")) == approx(np.array([[0.8, 0.95]]), abs=0.002)
     assert page["coverage"].chart("Horizon", "80% coverage").passes(page.colour("old"), (1, 1), (2, 0.5), (3, 0))
     assert page["comparison"].table("80% coverage")["new", "80% coverage"].bold
 

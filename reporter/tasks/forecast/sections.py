@@ -162,16 +162,15 @@ def coverage(report: Report) -> Iterator[Block]:
     caption = "On the diagonal, a model's stated certainty is right."
     if levels:
         lines = []
-        for at, model in enumerate(report.featured):
+        for model in reversed(report.featured):
             values, low, high = zip(*(report.estimate(model, levels[level]) for level in nominal), strict=True)
-            beside = [level + 0.012 * (at - (len(report.featured) - 1) / 2) for level in nominal]
-            lines.append(Line(beside, values, report.style(model), low, high, joined=False))
+            lines.append(Line(nominal, values, report.style(model), low, high, joined=False))
         alt = f"Observed against nominal coverage. {report.in_words(metrics[0], report.featured)}"
         charts = [_square("interval-coverage", alt, "Nominal coverage", "Observed coverage", lines)]
         charts += _by_horizon(report, metrics[0], "coverage-by-horizon", next(iter(levels)))
         caption += (
-            f" Below it, its intervals are too narrow. Bars are {report.level} intervals, and models stand slightly "
-            "apart. Coverage that falls with the horizon means that the intervals widen too slowly."
+            f" Below it, its intervals are too narrow. Bars are {report.level} intervals. "
+            "Coverage that falls with the horizon means that the intervals widen too slowly."
         )
     having = report.having("below_quantiles")
     if any(len(own["quantiles"]) > 2 * len(levels) for own in having.values()):
