@@ -56,6 +56,10 @@ QUESTIONS = {
     "never below 0.5": {"a": {"y_true": TWO, "y_pred": LABEL, "y_score": np.maximum(SCORE, 1 - SCORE)}},
     "is lowest where": {"a": {"y_true": TWO, "y_pred": LABEL, "y_score": 1 - SCORE}},
     "may not be this model's": {"a": {"y_true": TWO, "y_pred": LABEL, "score": SCORE[SHUFFLED]}},
+    "may be another model's": {"a": {"y_true": TWO, "y_score": SCORE, "old_pred": LABEL[SHUFFLED]}},
+    "'old_pred' do not follow": {
+        "a": {"y_true": THREE, "proba_0": 0.5, "proba_1": 0.3, "proba_2": 0.2, "old_pred": ROWS % 3}
+    },
     "copy of the truth": {"t": {"id": ROWS, "label": TWO}, "a": {"id": ROWS, "label": TWO}},
     "the actual value is": {"t": {"id": ROWS, "y_true": TWO}, "a": {"id": ROWS, "label": LABEL, "y_score": SCORE}},
     "is known as the id": {"t": {"id": NAMES, "y_true": TWO}, "a": {"name": NAMES, "y_pred": LABEL}},
@@ -141,3 +145,11 @@ def test_questions_about_values_come_in_one_message():
     frame = pd.DataFrame({"user_id": ROWS // 2, "item_id": ROWS % 25, "y_true": actual, "y_score": SCORE})
     with pytest.raises(reporter.InputError, match=r"(?s)3 questions.*-100.*positive.*user_id"):
         reporter.evaluate(frame)
+
+
+def test_loosely_named_labels_that_follow_from_the_scores_are_no_question(work):
+    flagged = SCORE >= 0.3
+    write(work, {"a": {"y_true": TWO, "y_score": SCORE, "churn_pred": flagged.astype(int)}})
+    assert work.build().value("a", "accuracy") == pytest.approx((flagged == TWO).mean())
+    write(work, {"a": {"y_true": THREE, "proba_0": 0.4, "proba_1": 0.4, "proba_2": 0.2, "pet_pred": TWO}})
+    assert work.build().value("a", "accuracy") == pytest.approx((TWO == THREE).mean())

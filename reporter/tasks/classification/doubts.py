@@ -111,6 +111,33 @@ def _score_ends(data: Dataset, index: int, positive: int) -> list[list[list[floa
     return [[[side.min(initial=np.inf) for side in sides], [side.max(initial=-np.inf) for side in sides]]]
 
 
+def refuse_foreign_labels(sample: Sample, index: int, member: Member, bound: Bound) -> None:
+    """Labels with a name such as old_pred may be another model's, so they have to follow from the scores."""
+    column = bound.predicted
+    if column is None or column not in member.outputs.guessed or conventions.key(column) in conventions.ROLE_NAMES:
+        return
+    if member.input.settings.threshold or not (bound.score or bound.probabilities):
+        return
+    if sample.problem.positive is None:
+        contradicted = sample.parts.total(_not_most_probable, index) > 0
+    else:
+        ends = np.array(sample.parts.total(_score_ends, index, sample.problem.positive))
+        contradicted = ends[:, 1, 1].max() > ends[:, 0, 0].min()
+    if contradicted:
+        raise ask(
+            member.table.name,
+            f"the labels in {quote(column)} do not follow from the file's scores, so they may be another model's.",
+            name_columns("To take the labels from the scores", predicted=[]),
+            name_columns("If they are this model's", predicted=column),
+        )
+
+
+def _not_most_probable(data: Dataset, index: int) -> int:
+    run = data.runs[index]
+    highest = np.max(run.scores, axis=0)
+    return sum(int(((run.predicted == code) & (scores < highest)).sum()) for code, scores in enumerate(run.scores))
+
+
 def refuse_predicted_actual(sample: Sample, index: int, member: Member, bound: Bound, first_holder: bool) -> None:
     """Some tools call their prediction `label`. It then agrees with the probabilities in every row."""
     layout = member.table.layout

@@ -208,6 +208,7 @@ class _Coder:
     def finish(self, sample: Sample, members: Sequence[Member]) -> Sample:
         first = self.labels.evidence.tables[0]
         for index, member in enumerate(members):
+            doubts.refuse_foreign_labels(sample, index, member, self.bound[id(member)])
             doubts.refuse_wrong_score(sample, index, member, self.bound[id(member)])
         if self.problem.positive is not None:
             sample = with_thresholds(sample)
