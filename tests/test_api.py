@@ -96,3 +96,15 @@ def test_stored_results_open_whole(work, path):
 def test_other_results_are_refused(work, content, words):
     with pytest.raises(reporter.InputError, match=words):
         reporter.load(work.write("results.json", content))
+
+
+def test_a_loss_may_have_the_name_of_another_task_s_metric_but_not_of_its_own():
+    def evaluate(name):
+        loss = reporter.Loss(name, lambda actual, predicted: abs(actual - predicted))
+        gates = [{"metric": name, "max": 3}]
+        return reporter.evaluate({"m": [1.5, 6.5]}, truth=[2.5, 3.5], losses=[loss], gates=gates)
+
+    results = evaluate("ks")
+    assert (results.value("m", "ks"), results.passed) == (2, True)
+    with pytest.raises(reporter.InputError, match="already has that metric"):
+        evaluate("mae")

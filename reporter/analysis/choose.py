@@ -11,6 +11,7 @@ from reporter.core.measure import Entrant
 from reporter.core.metric import Metric
 from reporter.core.text import did_you_mean, fold, quote, quoted
 from reporter.data.study import Sample, Study
+from reporter.errors import InputError
 from reporter.tasks import facts
 from reporter.tasks.registry import ADDED, TASKS, catalogue
 from reporter.tasks.task import Task
@@ -50,6 +51,7 @@ def choose(
     own = [*custom, *_measures(project, study, sample)]
     declared = [*from_data, *task.metrics, *between_sets, *ADDED[task.name].values()]
     known = [fact for fact in facts.facts_of(sample) if fact.id not in task.without]
+    _refuse_taken_names(task, custom, [*declared, *known])
     applicable = _applicable(project, sample, [*declared, *known], own)
     metrics = {name: metric for name, metric in applicable.items() if any(model.gives(metric) for model in entrants)}
 
@@ -64,6 +66,14 @@ def choose(
         if gate.metric in metrics or not from_data or len(study.test_sets) == 1:
             checker.check_gate(index, gate)
     return Choice(metrics, chosen, [metric.id for metric in own], [metric.id for metric in from_data])
+
+
+def _refuse_taken_names(task: Task, custom: Sequence[Metric], built_in: Sequence[Metric]) -> None:
+    taken = {metric.id for metric in built_in}
+    for metric in custom:
+        if metric.id in taken:
+            raise InputError(f"Loss({metric.id!r}): this {task.name} task already has that metric. Choose a new name.")
+        taken.add(metric.id)
 
 
 def _applicable(

@@ -12,7 +12,6 @@ from reporter.core.methods import positive_mean, signed_mean
 from reporter.core.metric import Estimate, Interval, Metric
 from reporter.core.sums import Rows
 from reporter.errors import InputError
-from reporter.tasks.registry import catalogue
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,8 @@ class Loss:
     on: Literal["predicted", "probabilities"] = "predicted"
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name) or self.name in catalogue():
-            raise InputError(f"Loss({self.name!r}): choose a new name of lower-case letters, digits and underscores.")
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
+            raise InputError(f"Loss({self.name!r}): choose a name of lower-case letters, digits and underscores.")
 
     def __call__(self, rows: Rows) -> Array:
         problem = rows.problem

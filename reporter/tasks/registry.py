@@ -36,11 +36,12 @@ def catalogue() -> dict[str, Metric]:
 
 
 def vocabulary(extra_metrics: Iterable[str] = ()) -> Vocabulary:
-    metrics = catalogue()
+    """An extra metric may have the name of another task's."""
+    metrics, extra = catalogue(), list(extra_metrics)
     return Vocabulary(
         tasks=list(TASKS),
-        metrics=[*metrics, *extra_metrics],
-        shares={name for name, own in metrics.items() if own.unit == "share"},
+        metrics=[*metrics, *extra],
+        shares={name for name, own in metrics.items() if own.unit == "share" and name not in extra},
         sections=list(section_titles(task.presentation for task in TASKS.values())),
     )
 
