@@ -103,7 +103,7 @@ class Results(results.Results):
 def load(path: PathLike) -> Results:
     """Open a results.json."""
     ignore_invalid_backend()
-    data = Location(os.fspath(path), os.fspath(path)).read().tobytes()
+    data = Location(os.fspath(path), os.fspath(path)).read()
     return Results(**read_results(data, os.fspath(path)).values_by_field())
 
 

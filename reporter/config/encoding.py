@@ -9,8 +9,8 @@ def encoding_of(data: bytes) -> str | None:
     return chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)["encoding"]
 
 
-def decode(data: bytes | memoryview, name: str, encoding: str | None = None) -> str:
-    if not (encoding := encoding or encoding_of(bytes(data))):
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    if not (encoding := encoding or encoding_of(data)):
         raise InputError(
             f"{name}: this is not a text file. Save it again as UTF-8, or name its `read: {{encoding: }}`."
         )

@@ -99,4 +99,4 @@ def _is_empty(part: Location) -> bool:
     if part.size() > TINY:
         return False
     with damage_reported(part.name):
-        return b"".join(unpacked(bytes(part.read()), part.name).split()) in (b"", b"[]", b"{}")
+        return b"".join(unpacked(part.read(), part.name).split()) in (b"", b"[]", b"{}")

@@ -13,8 +13,6 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
-import numpy as np
-
 from reporter.core.text import did_you_mean, tidy
 from reporter.errors import InputError, ReporterError
 
@@ -48,15 +46,14 @@ class Location:
         path = PurePosixPath(self.name)
         return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
-    def read(self) -> memoryview:
+    def read(self) -> bytes:
         """A copy, so that the hash and the numbers are of the same bytes even if a job rewrites the file."""
         with self.reaching():
             if self.on_web:
-                return memoryview(self._get(lambda response: response.read()))
+                return bytes(self._get(lambda response: response.read()))
             if self.remote:
-                return memoryview(self.file_system().cat_file(self.address))
-            with open(self.address, "rb") as file:  # NumPy's large arrays fill several times faster than bytes
-                return np.fromfile(file, np.uint8).data if file.seekable() else memoryview(file.read())
+                return bytes(self.file_system().cat_file(self.address))
+            return Path(self.address).read_bytes()
 
     def open(self) -> BinaryIO:
         """A stream from the file's start. A remote file is downloaded first, so that a failure can be tried again."""

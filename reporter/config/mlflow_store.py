@@ -36,9 +36,9 @@ class Artifact(Location):
     listed_size: int
     finished: float  # when its run ended, in seconds since 1970
 
-    def read(self) -> memoryview:
+    def read(self) -> bytes:
         with self.open() as file:
-            return memoryview(file.read())
+            return file.read()
 
     def open(self) -> BinaryIO:
         with _library() as mlflow, self.reaching(), tempfile.TemporaryDirectory() as scratch:

@@ -53,20 +53,18 @@ def _open_location(file: Location, request: Request) -> tuple[Reader, Callable[[
     return open_bytes(data, suffix, request), digest.result
 
 
-def open_bytes(data: bytes | memoryview, suffix: str, request: Request) -> Reader:
+def open_bytes(data: bytes, suffix: str, request: Request) -> Reader:
     """Binary formats are known by their first bytes, so a part needs no suffix."""
     if suffix in UNREAD:
         raise request.error(f"{suffix} files are not read. Save it as CSV, Parquet, Feather, JSON or xlsx.")
     if suffix == ".eval":
-        return open_archive(bytes(data), request)
-    if not bytes(data[:8]).startswith((PARQUET, *ARROW)):  # these need no copy
-        data = unpacked(bytes(data), request.name)
-    start = bytes(data[:8])
-    if start.startswith(PARQUET):
+        return open_archive(data, request)
+    data = unpacked(data, request.name)
+    if data.startswith(PARQUET):
         return open_parquet(data, request)
-    if start.startswith(ARROW):
+    if data.startswith(ARROW):
         return open_arrow(data, request)
-    return _open_other(bytes(data), suffix, request)
+    return _open_other(data, suffix, request)
 
 
 def _open_other(data: bytes, suffix: str, request: Request) -> Reader:

@@ -58,7 +58,7 @@ def open_table(table: Any, request: Request) -> Reader:
     return Typed(table.schema, len(table), lambda names, rows: table.select(names)[:rows], request)
 
 
-def open_parquet(data: bytes | memoryview, request: Request) -> Reader:
+def open_parquet(data: bytes, request: Request) -> Reader:
     from pyarrow.parquet import ParquetFile
 
     opened = partial(ParquetFile, pa.BufferReader(data), page_checksum_verification=True)
@@ -77,7 +77,7 @@ def open_parquet(data: bytes | memoryview, request: Request) -> Reader:
     return Typed(file.schema_arrow, file.metadata.num_rows, select, request)
 
 
-def open_arrow(data: bytes | memoryview, request: Request) -> Reader:
+def open_arrow(data: bytes, request: Request) -> Reader:
     """Feather, or the stream format that a Hugging Face data set has."""
     buffer = pa.py_buffer(data)
     if data[:6] != b"ARROW1":
