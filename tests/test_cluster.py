@@ -16,6 +16,7 @@ from reporter.core.parts import Engine
 from reporter.jobs.cluster import DaskEngine, Sealed, _run
 from reporter.tasks.classification import ranking
 from tests import samples
+from tests.graded.logs import as_eval, harness, inspect_log
 from tests.graded.test_grades import SECONDS, graded
 
 
@@ -176,3 +177,13 @@ def test_dask_gives_the_same_graded_report(work, cluster):
     on_dask = reporter.evaluate(models, engine=cluster.scheduler_address, **keys)
     assert on_dask.rows == 1500
     assert_same(on_dask, reporter.evaluate(models, **keys))
+
+
+def test_dask_reads_graded_samples_and_logs_alike(work, cluster):
+    right = [int(k % 3 == 0) for k in range(1500)]
+    work.write("a.jsonl", harness({"strict": {"acc": right}, "loose": {"acc": right[::-1]}}))
+    work.write("a.eval", as_eval(inspect_log({"match": ["CI" if own else "II" for own in right]})))
+    for path, value in (("a.jsonl", 1 / 3), ("a.eval", 1 / 6)):
+        on_dask = reporter.evaluate({"a": path}, engine=cluster.scheduler_address, examples=2)
+        assert on_dask.value("a", on_dask.primary_metric) == pytest.approx(value)
+        assert_same(on_dask, reporter.evaluate({"a": path}, examples=2))
