@@ -259,3 +259,10 @@ def test_the_index_shows_the_date_and_the_trend(work, night):
     assert ">2026-03-03 <small>" in page
     assert "Accuracy of a: from 0.800 to 0.500 over 3 dates" in page
     assert 'points="0.0,0.6 50.0,0.0 100.0,20.0 "' in page
+
+
+def test_max_drop_refuses_bins_that_would_move_from_date_to_date(night):
+    rows, gate = predictions(800, age=lambda k: k % 100), "gates: [{metric: accuracy, max_drop: 0.03, slice: age}]"
+    with pytest.raises(reporter.InputError, match=r"quartiles.*`edges: \[25, 50, 75\]`"):
+        night(1, rows, gate)
+    assert night(1, rows, gate + "\nslices: [{column: age, edges: [25, 50, 75]}]").passed

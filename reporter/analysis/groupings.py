@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from reporter.analysis import slicing
 from reporter.analysis.choose import Choice
 from reporter.analysis.slicing import Coder
@@ -10,7 +12,7 @@ from reporter.config.project import Project
 from reporter.core.groups import Grouper
 from reporter.core.measure import Request
 from reporter.core.sums import Grouping
-from reporter.core.text import quoted
+from reporter.core.text import quote, quoted
 from reporter.data.study import Sample, Study
 from reporter.tasks import facts
 from reporter.tasks.registry import TASKS
@@ -25,6 +27,20 @@ def slices_of(config: Config, sample: Sample) -> list[list[Cut]]:
     declared = config.declared_slices
     unbinned = {cuts[0].column for cuts in declared if len(cuts) == 1 and not cuts[0].edges}
     return [*declared, *([cut] for cut in sample.slices if cut.column not in unbinned)]
+
+
+def refuse_shifting_bins(project: Project, coders: Mapping[str, Coder]) -> None:
+    """Quartiles move from date to date, so their groups would never have a past for `max_drop` to judge by."""
+    config = project.config
+    for index, gate in enumerate(config.gates):
+        for cut in config.cuts_of(gate):
+            if gate.max_drop is not None and not cut.edges and (coder := coders[repr(cut)]).binned:
+                edges = ", ".join(f"{edge:.12g}" for edge in np.asarray(coder.edges))
+                raise project.error(
+                    ("gates", index, "slice"),
+                    f"`max_drop` needs the same groups on every date, but {quote(cut.column)} is cut at its quartiles. "
+                    f"Under `slices`, give it `edges: [{edges}]`.",
+                )
 
 
 def group_requests(

@@ -10,7 +10,7 @@ from reporter.analysis.choose import choose, entrants_of
 from reporter.analysis.evaluation import Evaluation, Kept
 from reporter.analysis.examples import worst_rows
 from reporter.analysis.folds import Folds
-from reporter.analysis.groupings import group_requests, slices_of
+from reporter.analysis.groupings import group_requests, refuse_shifting_bins, slices_of
 from reporter.config.keys import Config
 from reporter.config.project import Project
 from reporter.core import methods
@@ -59,6 +59,7 @@ def evaluate_sample(sample: Sample, setting: Setting) -> Evaluation:
         for cuts in slices_of(config, sample)
         for cut in cuts
     }
+    refuse_shifting_bins(setting.project, coders)
     requests = [Request(overall, list(choice.metrics.values()), choice.metrics)]
     requests += group_requests(setting.project, study, sample, choice, grouper, coders)
     tables = measurer.tables(requests, models)
