@@ -129,7 +129,9 @@ class Keys(BaseModel):
 
 class Grade(Keys):
     column: Text = Field(description="The column. Its mean is a metric of the same name.")
-    better: Annotated[Direction, _choice(Direction)] | None = Field(None, description="`higher` (default) or `lower`.")
+    better: Annotated[Direction, _choice(Direction)] | None = Field(
+        None, description="`higher` or `lower`. Default: by its name."
+    )
     share: bool = Field(True, description="With `false`, it is no share even if its values lie between 0 and 1.")
 
 

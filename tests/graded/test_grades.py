@@ -219,3 +219,13 @@ def test_the_flags_of_compare(work):
 def test_refusals(keys, words):
     frame = graded(1, items=12, attempts=2).assign(score=0.5)
     assert words in refusal({"m": frame}, **{"attempt": "try", **keys})
+
+
+@pytest.mark.parametrize(
+    ("grade", "leader"),
+    [("latency_ms", "a"), ("Loss", "a"), ("{column: loss, better: higher}", "b"), ("cost_saved", "b")],
+)
+def test_a_grade_that_is_named_like_a_cost_is_better_when_lower(work, grade, leader):
+    header = "id,latency_ms,Loss,cost_saved\n"
+    files = {"a": header + "1,2,2,2\n2,3,3,3\n", "b": header + "1,7,7,7\n2,9,9,9\n"}
+    assert work.build(f"models: [a.csv, b.csv]\ncolumns: {{grades: [{grade}]}}", **files).ranking[0] == leader

@@ -20,6 +20,10 @@ TEXTS = {
     "answer": ("output", "response", "completion", "generation", "prediction", "answer"),
 }
 TEXT_NAME = re.compile(rf"(.*[._])?({'|'.join(chain(*TEXTS.values()))}|text|answer_key)s?[._]?\d*")
+COST_NAME = re.compile(
+    r"((total|mean|abs|log|input|output)_)?(seconds|latency|duration|runtime|cost|tokens|loss|errors?"
+    r"|error_rate|perplexity|wer|cer)(_(ms|s|sec|seconds|usd))?"
+)
 MAX_GUESSED_CLASSES = 20
 MAX_LABEL = 60  # characters; a column with longer cells holds prose
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "pass": 1.0, "fail": 0.0}
@@ -158,7 +162,8 @@ def _grades(finder: Finder, entry: int) -> list[tuple[Grade, str | None]]:
 
 
 def _directed(header: Header, grade: Grade) -> Grade:
-    usual = "lower" if grade.column in header.roles.get("lower", []) else "higher"
+    is_cost = grade.column in header.roles.get("lower", []) or COST_NAME.fullmatch(key(grade.column))
+    usual = "lower" if is_cost else "higher"
     return grade.model_copy(update={"better": grade.better or usual})
 
 
