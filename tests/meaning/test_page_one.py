@@ -138,8 +138,8 @@ def test_residuals_by_range():
     predicted = np.repeat([10.25, 90.25], 40)
     errors = np.array([1, 3] * 20 + [-10, -2] * 20)
     frames = off_by(predicted + errors, one=errors)
-    table = report(frames, task="regression", output={"sections": ["residuals"]})["residuals"].table("Mean")
-    assert [[cell.value for cell in row[1:]] for row in table.rows] == [[2, 1], [-6, 4]]
+    table = report(frames, task="regression", output={"sections": ["residuals"]})["residuals"].table("Predicted")
+    assert [cell.numbers for cell in table.column("one")] == [[2, 1], [-6, 4]]
     assert [low < at < high for (low, high), at in zip(map(numbers, table.names), (10.25, 90.25), strict=True)] == [
         True
     ] * 2

@@ -130,7 +130,7 @@ def _handles(chart: Chart, legend: Sequence[Cell]) -> dict[str, Line2D]:
     handles = {}
     for name, style in styles.items():
         if own := [line for line in chart.lines if line.style == style]:
-            linestyle = line_style(style) if any(line.joined for line in own) else "none"
+            linestyle: Any = line_style(style) if any(line.joined for line in own) else "none"
             marker = style.marker if any(line.markers or not line.joined for line in own) else "none"
             handles[name] = Line2D([], [], color=style.colour, linestyle=linestyle, marker=marker, markersize=4)
     return handles

@@ -152,7 +152,9 @@ def _chart(report: Report, key: str, values: Setting) -> Chart:
 
 def _category_axis(label: str, names: Sequence[str], wide: bool) -> Axis:
     room = WIDE_AXIS_CHARACTERS if wide else AXIS_CHARACTERS
-    short = shorten_apart(names, room // len(names) - 2)
+    # These letters, and those of East Asian scripts, are twice as wide as most.
+    breadth = max(1 + sum(c in "MW" or c > "\u2e7f" for c in name) / max(len(name), 1) for name in names)
+    short = shorten_apart(names, int(room / len(names) / breadth) - 2)
     return Axis(label, (-0.5, len(names) - 0.5), [(float(at), short[name]) for at, name in enumerate(names)])
 
 

@@ -102,27 +102,23 @@ def _by_range(report: Report, fitted: Fitted, predicted: Axis) -> Iterator[Table
     edge = Digits(math.floor(math.log10(step)) - 1)
     digits = Digits.fitting([median([sd for series in fitted.values() for sd in series["band_sd"] if sd] or [0])])
 
-    def cells(series: dict[str, Series], band: int) -> list[Cell]:
+    def cell(series: dict[str, Series], band: int) -> Cell:
         mean, sd = series["band_mean"][band], series["band_sd"][band]
         if mean is None:
-            return [Cell("–", number=True, faint=True)] * 2
-        return [Cell(digits(mean, sign=True), number=True), Cell(digits(sd), number=True)]
+            return Cell("–", number=True, faint=True)
+        return Cell(digits(mean, sign=True), f"sd {digits(sd)}", number=True)
 
     rows = [
-        [
-            Cell(edge.span(low + band * step, low + (band + 1) * step)),
-            *(c for s in fitted.values() for c in cells(s, band)),
-        ]
+        [Cell(edge.span(low + band * step, low + (band + 1) * step)), *(cell(own, band) for own in fitted.values())]
         for band in range(bands)
         if any(series["band_mean"][band] is not None for series in fitted.values())
     ]
     if rows:
         yield Table(
-            [Cell("Predicted"), *[Cell("Mean", number=True), Cell("sd", number=True)] * len(fitted)],
+            [Cell("Predicted"), *(report.name(model, number=True, length=40) for model in fitted)],
             rows,
-            "The mean and standard deviation of the residuals, by each model's own prediction, from five rows on.",
+            "The residuals' mean and standard deviation, by each model's own prediction, from five rows on.",
             kind="dense ranges",
-            over=[Cell(), *(report.name(model, span=2, length=40) for model in fitted)] if report.several else (),
             title="Residuals by range",
         )
 
