@@ -5,6 +5,7 @@ On those pages an `sh` block has a command on each line, which exits with 0 unle
 `append=NAME` is what the reader saves.
 """
 
+import json
 import os
 import re
 import shlex
@@ -14,6 +15,7 @@ import sys
 
 import pytest
 
+import reporter
 from tests.conftest import ROOT
 
 BLOCK = re.compile(r"(?ms)^```(\w+) ?(\S*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?")
@@ -73,3 +75,25 @@ def test_the_commands_do_what_the_page_says(tmp_path, page):
             assert_quoted(quote, output)
             quotes += 1
     assert quotes
+
+
+def test_the_manual_names_every_key_of_results_json():
+    page = (ROOT / "docs/reports.md").read_text(encoding="utf-8").partition("## results.json")[2].partition("\n## ")[0]
+    results = reporter.evaluate({"m": [1.5, 2.5]}, truth=[1.25, 2.25])
+    assert [key for key in results.as_dict() if f"`{key}`" not in page] == []
+    assert set(json.loads(BLOCK.findall(page)[0][2])) == set(results.metrics[0])
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [path.name for path in (ROOT / "docs").glob("*.md") if f"(docs/{path.name}) |" not in readme] == []
+
+
+@pytest.mark.parametrize("path", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda path: path.name)
+def test_links_lead_to_headings(path):
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    links = re.findall(r"\]\(([\w/.]*)#([\w-]+)\)", path.read_text(encoding="utf-8"))
+    assert [link for link in links if link[1] not in anchors(path.parent / (link[0] or path.name))] == []
