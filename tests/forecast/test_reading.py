@@ -77,6 +77,14 @@ def test_a_past_in_another_zone_is_the_same_past():
     assert not kinds(results, "past_differs")
 
 
+@pytest.mark.parametrize(("step", "season"), [("D", 7), ("B", 5), ("MS", 3)])
+def test_times_that_a_season_lacks_are_a_finding(step, season):
+    frame, past = backtest(times=pd.date_range("2026-01-01", periods=40, freq=step))
+    assert not kinds(reporter.evaluate(frame, past=past, season=season), "gaps_in_past")
+    gapped = past.drop(past.sort_values(["unique_id", "ds"]).index[10])
+    assert "from 1 series" in kinds(reporter.evaluate(frame, past=gapped, season=season), "gaps_in_past")[0]["title"]
+
+
 def test_a_past_in_other_units_is_a_finding():
     assert "144 rows" in kinds(reporter.evaluate(FRAME, past=PAST.assign(y=PAST.y / 1000)), "past_differs")[0]["title"]
 

@@ -142,7 +142,7 @@ def _timeline(data: Dataset, past: Any, source: Source, column: str) -> Timeline
 
 
 def with_scales(data: Dataset, past: Any, source: Source, column: str, season: int) -> tuple[Dataset, Array]:
-    """The rows with their scales, and the naive forecast as a last run. Then a few counts, as in `Timeline`."""
+    """The rows with their scales, and the naive forecast as a last run. Then the counts that findings need."""
     line, window = _timeline(data, past, source, column), np.asarray(data.arrays["window"])
     row = np.empty(window.max(initial=-1) + 1, np.intp)  # one of each window
     row[window] = np.arange(len(window))
@@ -160,8 +160,23 @@ def with_scales(data: Dataset, past: Any, source: Source, column: str, season: i
     repeated = stop.take(window) - season + (line.rows - stop.take(window)) % season
     naive = np.where(repeated >= start.take(window), line.values.take(repeated, mode="clip"), np.nan)
     arrays = {**data.arrays, "scale": scale, "square_scale": square_scale}
-    counts = np.array([line.known, line.differing, len(row), np.count_nonzero(total == 0)])
+    counts = np.array([line.known, line.differing, len(row), np.count_nonzero(total == 0), _gapped(line, season)])
     return replace(data, arrays=arrays, runs=[*data.runs, Prediction(naive, [], [])]), counts
+
+
+def _gapped(line: Timeline, season: int) -> int:
+    """The series in which `season` rows span more time at one place than at another, by over half a step.
+
+    Weekends that are always skipped do not count, and neither do months of unequal length.
+    """
+    if season == 1:
+        return 0
+    series, rank = np.divmod(line.keys, len(line.times))
+    times, within = line.times.take(rank), series[season:] == series[:-season]
+    spans, series = (times[season:] - times[:-season])[within], series[season:][within]
+    starts = np.flatnonzero(np.diff(series, prepend=-1))
+    shortest, longest = np.minimum.reduceat(spans, starts), np.maximum.reduceat(spans, starts)
+    return int(np.count_nonzero(longest - shortest > shortest / season / 2))
 
 
 def _sums(arrays: Sequence[Array], series: Array, start: Array, stop: Array) -> Array:

@@ -171,7 +171,7 @@ def _with_past(sample: Sample, past: Past) -> Sample:
         kinds = ("dates", "numbers") if past.dated else ("numbers", "dates")
         raise source.error(0, past.time, "it holds {}, but the forecasts' times are {}. Convert one.".format(*kinds))
     scaled = sample.parts.map(with_scales, beside(past, sample.parts), source, past.time, season)
-    known, differing, windows, unscaled = scaled.total(itemgetter(1)).tolist()
+    known, differing, windows, unscaled, gapped = scaled.total(itemgetter(1)).tolist()
     if not known:
         raise InputError(f"{source.name}: it has none of the forecasts' series. Check that both spell them alike.")
     findings = []
@@ -181,6 +181,10 @@ def _with_past(sample: Sample, past: Past) -> Sample:
         )
         detail = "Up to its cutoff, such a series has too short a past, or one in which the naive forecast never errs."
         findings.append(finding("unscaled_windows", None, title, detail))
+    if gapped:
+        title = f"Times are missing from {gapped:,} series, so the season of {season:,} rows slips"
+        detail = "This distorts the naive forecast and the scaled metrics. Give each time a row, with 0 or no value."
+        findings.append(finding("gaps_in_past", None, title, detail))
     if differing:
         title = f"The past has other actual values than the backtest in {count(differing, 'row')}"
         findings.append(finding("past_differs", None, title, "Check that both have the same units and time zone."))
