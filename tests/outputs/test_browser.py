@@ -206,12 +206,12 @@ def test_the_threshold_moves_the_counts_rates_and_cost(show, binary):
     def reading():
         return [slider.locator(".position").inner_text(), *slider.locator("dd").all_inner_texts()]
 
-    assert reading() == ["0.5 (in use)", "36", "9", "4", "51", "45%", "0.800", "0.900", "0.150", "0.847", "0.290"]
+    assert reading() == ["0.5 (in use)", "36", "9", "4", "51", "45.0%", "0.800", "0.900", "0.150", "0.847", "0.290"]
     slider.get_by_label("Model").select_option("old")
     assert reading()[1:5] == ["24", "20", "16", "40"]
     slider.get_by_role("slider").press("End")
     assert 0.61 < float(reading()[0]) <= 0.91
-    assert reading()[1:] == ["10", "0", "30", "60", "10%", "1.000", "0.250", "0.000", "0.400", "1.500"]
+    assert reading()[1:] == ["10", "0", "30", "60", "10.0%", "1.000", "0.250", "0.000", "0.400", "1.500"]
 
 
 def test_links_lead_to_the_evidence_the_meaning_and_the_other_files(show, work):

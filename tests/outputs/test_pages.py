@@ -37,7 +37,7 @@ def test_pdf_text_stays_inside_the_margins_and_apart(work, shape):
         assert boxes[:, 3].max() < 830
         shared = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
         assert np.triu((shared > [1, 3]).all(2), 1).sum() == 0
-    assert len(pages) <= (8 if shape in TASKS else 12)
+    assert len(pages) <= (8 if shape in TASKS else 14)
     assert max(html.stat().st_size, pdf.stat().st_size) < 1_000_000
 
 

@@ -12,7 +12,7 @@ from reporter.report.document import Document
 
 WORD = 16  # the longest run of characters in a table that may not be broken
 SHORT_WORD = 12  # is not broken even at an underscore
-PIECES = re.compile(rf"(?s).{{1,{WORD}}}?(?:[_/-]|(?<=[a-z])(?=[A-Z]))|.{{1,{WORD}}}")
+PIECES = re.compile(rf"(?s).{{1,{WORD}}}?(?:[_/-]+|(?<=[a-z])(?=[A-Z]))|.{{1,{WORD}}}")
 
 
 def breakable(text: str) -> Markup:

@@ -1,13 +1,13 @@
 """The last pages: example rows, how the files were read, the glossary and lines to sign."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reporter.core.text import listing, plain, shorten
 from reporter.report.blocks import Block, Heading, Paragraph, Table
 from reporter.report.cells import Cell, count_cell
 from reporter.report.names import shorten_apart
 from reporter.report.report import Report
-from reporter.results.rows import MetricInfo
+from reporter.results.rows import InputInfo, MetricInfo
 
 MAX_EXAMPLES = 50
 MAX_LISTED = 12
@@ -40,19 +40,29 @@ def inputs(report: Report) -> Iterator[Block]:
     rows = [[Cell(topic), Cell(text)] for topic, text in results.reading.items()]
     rows += [[report.name(info["name"], length=60), Cell(info["reading"])] for info in listed]
     yield Table([], rows, report.left_out([info["name"] for info in listed]).strip(), kind="facts")
-    files, rest = results.inputs[: MAX_LISTED + 1], results.inputs[MAX_LISTED + 1 :]
+    yield _files(results.inputs[: MAX_LISTED + 1], len(results.inputs))
+
+
+def _files(files: Sequence[InputInfo], total: int) -> Table:
+    """What holds for every file is said once."""
+    details = [", ".join(file["notes"]) for file in files]
+    notes = []
+    if len(files) > 1 and len(set(details)) == 1 and details[0]:
+        notes, details = [f"Each of these: {details[0]}."], [""] * len(files)
+    if total > len(files):
+        notes.append(f"The other {total - len(files):,} files are in results.json.")
     paths = shorten_apart([file["path"] for file in files], 120)
-    yield Table(
+    return Table(
         [Cell("File"), Cell("Rows", number=True), Cell("SHA-256")],
         [
             [
-                Cell(paths[file["path"]], ", ".join(file["notes"])),
+                Cell(paths[file["path"]], detail),
                 count_cell(file["rows"]),
                 Cell(file["sha256"] or "in memory"),
             ]
-            for file in files
+            for file, detail in zip(files, details, strict=True)
         ],
-        f"The other {len(rest):,} files are in results.json." if rest else "",
+        " ".join(notes),
         kind="files",
     )
 

@@ -26,7 +26,8 @@ def slices(report: Report) -> Iterator[Block]:
     measured = [(item, measures) for item in items[:MAX_SLICES] if (measures := _measures(report, item))]
     if not measured:
         return
-    yield Paragraph(_introduction(report), lead=True)
+    gated = " Metrics with a gate are shown too; only a gate that names a slice judges its groups."
+    yield Paragraph(_introduction(report) + (gated if any(len(own) > 1 for _, own in measured) else ""), lead=True)
     most = min(MAX_METRICS, MAX_TABLES // len(measured))
     compared: list[Comparison] = []
     for item, measures in measured:
@@ -138,7 +139,7 @@ class _GroupTable:
             kind="slices",
             over=[*over, Cell()] if report.several else (),
             sortable=len(rows) > 2,
-            title="" if (self.metric, self.label) == (report.primary, None) else f"{title}, which has a gate",
+            title="" if (self.metric, self.label) == (report.primary, None) else title,
         )
 
     def _names(self) -> list[Cell]:

@@ -1,5 +1,6 @@
 """Page one, apart from the comparison table: the verdict, the changes, gates and findings."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -47,7 +48,8 @@ def _changes(report: Report, rows: Sequence[Comparison]) -> Table:
         columns.append([Cell("Change", number=True), *(replace(report.change(row), mark="") for row in rows)])
     columns.append([Cell("Verdict", number=True), *(_verdict_cell(report, row, in_full) for row in rows)])
     head, *body = zip(*columns, strict=True)
-    return Table(head, body, _changes_note(report, rows) if in_full else "", kind="forest")
+    note = _changes_note(report, rows) if in_full else "The bar draws that change, and the line is at no change."
+    return Table(head, body, note, kind="forest")
 
 
 def _verdict_cell(report: Report, row: Comparison, in_full: bool) -> Cell:
@@ -85,6 +87,9 @@ def gates(report: Report) -> Iterator[Block]:
     notes = []
     if any(gate["status"] == "unjudged" for gate in everything):
         notes.append("An unjudged gate does not pass.")
+    counts = Counter(gate["model"] for gate in everything)
+    if 0 < counts[report.baseline] < max(counts.values()):
+        notes.append("The baseline is judged only by the gates listed for it.")
     if rest := everything[MAX_GATES:]:
         failing = sum(not gate["passed"] for gate in rest)
         notes.append(f"{len(rest)} more, of which {failing} do not pass, are in results.json.")

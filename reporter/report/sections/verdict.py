@@ -106,8 +106,7 @@ def _headline(report: Report, row: Comparison) -> str:
     if report.over_sets:
         metric += f" over {len(results.test_sets)} test sets"
     if row["verdict"] == "untested":
-        first = f"{leader} ranks first" if row["difference"] else f"{rival} matches {baseline}"
-        return f"{first} on {metric}, in a comparison that could not be tested"
+        return f"{leader} ranks first on {metric}, in a comparison that could not be tested"
     if row["verdict"] == "worse" and report.leader == report.baseline:
         return f"{baseline}, the baseline, stays ahead on {metric}"
     if row["verdict"] == "better" and report.leader != report.baseline:
@@ -184,7 +183,7 @@ def _sets_lost(report: Report) -> Iterator[str]:
     elif sure:
         yield f"{text} On the first{f' {len(sure)}' if len(sure) > 1 else ''}, that is beyond chance."
     else:
-        yield f"{text} On each alone, that is not shown to be beyond chance."
+        yield f"{text} That is not shown to be beyond chance."
 
 
 def _groups_lost(report: Report) -> Iterator[str]:

@@ -141,7 +141,7 @@ class _Cut:
         flagged = self.tp + self.fp
         precision = self.tp / flagged if flagged else None
         rates = (precision, self.recall, self.fp / (self.fp + self.tn), 2 * self.tp / (flagged + self.tp + self.fn))
-        texts = [*map(amount, (self.tp, self.fp, self.fn, self.tn)), percent(flagged / (flagged + self.fn + self.tn))]
+        texts = [*map(amount, (self.tp, self.fp, self.fn, self.tn)), f"{flagged / (flagged + self.fn + self.tn):.1%}"]
         texts += map(SHARE, rates)
         return texts if self.cost is None else [*texts, _cost(report, self.cost)]
 
