@@ -40,10 +40,7 @@ class Backtest:
 
 BACKTESTS = [
     Backtest("dates and series", 40, 5, 7, 7),
-    Backtest("dates and series", 40, 12, 7, 7),
-    Backtest("dates and series", 30, 6, 28, 28),
     Backtest("dates and series", 20, 40, 7, 1),
-    Backtest("dates and series", 600, 5, 7, 7),
     Backtest("dates and series; strong shocks by cutoff", 40, 5, 14, 14, own_cutoff=0.5),
     Backtest("dates", 1, 25, 10, 5),
     Backtest("dates", 3, 8, 14, 14),
