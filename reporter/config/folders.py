@@ -44,10 +44,10 @@ def _listing(where: Location) -> set[str] | None:
     """The paths of the files within a folder; None for a file."""
     if where.remote:
         system = where.file_system()
-        if system.info(where.address)["type"] != "directory":
+        info = system.info(where.address)
+        if info["type"] != "directory":
             return None
-        root = system._strip_protocol(where.address)
-        return {PurePosixPath(path).relative_to(root).as_posix() for path in system.find(where.address)}
+        return {PurePosixPath(path).relative_to(info["name"]).as_posix() for path in system.find(where.address)}
     folder = Path(where.address)
     folder.stat()
     if not folder.is_dir():

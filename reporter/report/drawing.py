@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -103,7 +103,7 @@ def _as_svg(charts: Sequence[Chart]) -> list[str]:
 
 def _svg(axes: Axes) -> str:
     output = io.StringIO()
-    FigureCanvasSVG(axes.get_figure(root=True)).print_svg(
+    FigureCanvasSVG(cast(Figure, axes.figure)).print_svg(
         output, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
     )
     text = output.getvalue()

@@ -69,5 +69,5 @@ def _column(array: Array) -> Any:
     if array.dtype.kind in "Mm":
         array = array.astype(f"{array.dtype.kind}8[us]")  # Arrow lacks units such as months
     elif array.dtype.kind == "S":
-        array = np.strings.decode(array, errors="replace")
+        array = np.char.decode(array, errors="replace")
     return arrow.column_of(array.astype(array.dtype.newbyteorder("="), copy=False).ravel())
