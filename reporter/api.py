@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Loss", "Results", "build", "evaluate", "load", "metric", "section"]
 PathLike = str | os.PathLike[str]
-TABLES = ("metrics", "comparisons", "gates", "findings", "inputs", "examples")
+TABLES = ("metrics", "comparisons", "gates", "findings", "inputs", "examples", "ranks", "lift", "thresholds")
+SEVERAL_TABLES = "For several runs or test sets, concatenate their tables with a column `seed` or `test_set`."
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -45,7 +46,7 @@ class Results(results.Results):
         return replace(self, templates=project.paths.get("templates"), sources=project.local_files)
 
     def to_frame(self, table: str = "metrics") -> Any:
-        """`metrics`, `comparisons`, `gates`, `findings`, `inputs` or `examples` as a pandas DataFrame."""
+        """One of the lists in results.json, such as `metrics`, `gates` or `lift`, as a pandas DataFrame."""
         import pandas as pd
 
         if table not in TABLES:
@@ -168,7 +169,8 @@ def _entry(item: Any, name: str, role: str, frames: dict[str, Any]) -> dict[str,
     data = settings.pop("data", None)
     if data is None and "path" not in settings:
         raise InputError(
-            f"evaluate(): the mapping for {name} has no 'data' or 'path'. If it holds columns, make it a DataFrame."
+            f"evaluate(): the mapping for {name} has no 'data' or 'path'. If it holds columns, make it a DataFrame. "
+            + SEVERAL_TABLES
         )
     if data is None:
         return settings
@@ -184,6 +186,8 @@ def _as_table(data: Any, role: str) -> Any:
         raise InputError("evaluate(): this frame is lazy. Give the result of its collect().")
     if hasattr(data, "columns"):
         return data
+    if isinstance(data, list | tuple) and data and hasattr(data[0], "columns"):
+        raise InputError(f"evaluate(): a model is one table, not a list of them. {SEVERAL_TABLES}")
     if hasattr(data, "index") and hasattr(data, "to_frame"):
         return data.to_frame(role)
     import pyarrow as pa

@@ -108,3 +108,10 @@ def test_a_loss_may_have_the_name_of_another_task_s_metric_but_not_of_its_own():
     assert (results.value("m", "ks"), results.passed) == (2, True)
     with pytest.raises(reporter.InputError, match="already has that metric"):
         evaluate("mae")
+
+
+def test_several_tables_for_one_model_are_told_how_to_become_runs():
+    frame = pd.DataFrame({"y_true": [1.5, 2], "y_pred": [1, 2]})
+    for tables in ([frame, frame], {"val": frame, "test": frame}):
+        with pytest.raises(reporter.InputError, match="a column `seed` or `test_set`"):
+            reporter.evaluate({"a": tables})

@@ -141,7 +141,7 @@ def _standing(table: Table, measurer: Measurer, overall: Grouping, folds: Folds 
 
 def _middle_run(overall: Table, measurer: Measurer, model: str) -> int:
     runs = list(measurer.entrants[model].runs.values())
-    if len(runs) == 1:
+    if len(runs) == 1 or not measurer.primary.by_run:
         return runs[0]
     values = overall.values[model][measurer.primary.id].run_values[:, 0, 0]
     return runs[int(np.argsort(measurer.primary.badness(values), kind="stable")[len(runs) // 2])]

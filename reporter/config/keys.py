@@ -318,6 +318,11 @@ class Gate(Keys):
         return self.better_than_baseline or self.limits_regression
 
     @property
+    def depends_on_baseline(self) -> bool:
+        """It compares with the baseline, or sets a limit for every model but the baseline."""
+        return self.relative or (not self.model and (self.min is not None or self.max is not None))
+
+    @property
     def compares_groups(self) -> bool:
         return self.min_ratio is not None or self.max_gap is not None
 

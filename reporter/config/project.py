@@ -240,7 +240,7 @@ def _inputs(
         with _noting(document, ("models", index)):
             files, left_out = _model_inputs(model, ("models", index), folder, frames)
             caveats += left_out
-            gated = any(not gate.model or gate.relative for gate in config.gates)
+            gated = any(gate.depends_on_baseline for gate in config.gates)
             if (
                 index == 0
                 and gated

@@ -90,6 +90,10 @@ def named_columns(value: object) -> list[str]:
     return [value] if isinstance(value, str) and value else []
 
 
+def _named_like(columns: Sequence[str], forms: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name for form in forms for name in columns if fnmatchcase(key(name), form)))
+
+
 class Finder:
     """Hands out one file's columns to roles, each once, and notes what it cannot tell."""
 
@@ -103,11 +107,12 @@ class Finder:
         self.beside_truth = self.holds_models and config.truth is not None
         self.sliced = {header.lookup(cut.column) for cuts in config.declared_slices for cut in cuts}
         self.taken: set[str] = set()
+        self.filtered: set[str] = set()  # by `where`
         self.questions = Questions()
 
     @property
     def free(self) -> list[str]:
-        return [name for name in self.header.head if name not in self.taken]
+        return [name for name in self.header.head if name not in self.taken and name not in self.filtered]
 
     def take(self, name: str, role: str) -> str:
         self.taken.add(column := self.header.require(name, role))
@@ -121,8 +126,11 @@ class Finder:
 
     def candidates(self, forms: Iterable[str]) -> list[str]:
         """The free columns with one of these names, in which * stands for any text; in the order of the names."""
-        free = self.free
-        return list(dict.fromkeys(name for form in forms for name in free if fnmatchcase(key(name), form)))
+        return _named_like(self.free, forms)
+
+    def key_candidates(self, forms: Iterable[str]) -> list[str]:
+        """The same with the columns of `where`, for a role that a column keeps when only some values are wanted."""
+        return _named_like([name for name in self.header.head if name not in self.taken], forms)
 
     def choose(self, role: str, candidates: Sequence[str]) -> str | None:
         """The one candidate for a role. A column to slice by yields to any other."""

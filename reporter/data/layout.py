@@ -103,7 +103,8 @@ def find_layout(finder: Finder, claim_of: Callable[[Finder], Claim], file: File,
     if columns.id is None:
         ids, roles = _guess_id(finder, roles)
     suspects = _suspects(finder, given)
-    finder.taken.update(where, *suspects.values())
+    finder.taken.update(*suspects.values())
+    finder.filtered.update(where)
     claim = claim_of(finder)
     finder.questions.ask()
     layout = Layout(finder.header, claim, claim.id or ids, {**claim.roles, **roles}, dimensions, where)

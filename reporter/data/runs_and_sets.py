@@ -142,6 +142,8 @@ def _complete_sets(
         if columns := _guessed_columns(tables):
             answers.append(name_columns(f"If {quote(columns[0])} names no test sets", test_set=[]))
         problem = f"every test set needs every model, but {gaps}. Add the predictions."
+        if unplaced := [model for model in models if all(model in absent for absent in lacking.values())]:
+            problem = f"the files of {quoted(unplaced, 3)} name no test set. Write {{test_set}} in their path."
         raise (
             ask(project.document.at(("models",)), problem, *answers) if answers else project.error(("models",), problem)
         )

@@ -125,10 +125,11 @@ class Results:
         label: str | None = None,
         group: Group | None = None,
         test_set: str | None = None,
-        run: str | None = None,
+        run: str | int | None = None,
     ) -> Value | None:
         """One row of `metrics`: overall, or for a class, a slice or a run. By default, in the deciding test set."""
-        return self._values.get((*_key(model, metric, label, group, test_set or self.deciding_set), run))
+        key = _key(model, metric, label, group, test_set or self.deciding_set)
+        return self._values.get((*key, None if run is None else str(run)))
 
     def comparison(
         self, model: str, metric: str, label: str | None = None, group: Group | None = None, test_set: str | None = None
@@ -143,7 +144,7 @@ class Results:
         label: str | None = None,
         group: Group | None = None,
         test_set: str | None = None,
-        run: str | None = None,
+        run: str | int | None = None,
     ) -> float | None:
         row = self.metric(model, metric, label, group, test_set, run)
         return row["value"] if row else None
@@ -194,4 +195,6 @@ class Results:
 
 
 def _key(model: str, metric: str, label: str | None, group: Group | None, test_set: str | None) -> tuple[Any, ...]:
-    return model, metric, label, frozenset(group.items()) if group else None, test_set
+    """Labels and groups are text, though a caller may well write 1 for "1"."""
+    conditions = frozenset((column, str(value)) for column, value in group.items()) if group else None
+    return model, metric, None if label is None else str(label), conditions, test_set

@@ -42,7 +42,7 @@ def claim(finder: Finder, scored: bool = True, numeric: bool | None = None) -> C
     stated = [_stated(finder, own, entry) for entry, own in enumerate(finder.own)] if finder.holds_models else []
     actual = _actual(finder)
     outputs = _completed(finder, stated, actual, scored)
-    actual = actual or _actual_by_stem(finder, outputs)
+    actual = actual or _actual_by_stem(finder, outputs) or _filtered_actual(finder)
     if any(actual in own.columns for own in outputs):
         if not finder.beside_truth:
             raise finder.header.error(f"{quote(actual)} would be both the actual and the predicted values.")
@@ -130,6 +130,13 @@ def _actual_by_stem(finder: Finder, outputs: Sequence[Predictions]) -> str | Non
     names = [key(name).split("_") for own in outputs for name in filter(None, [own.predicted, own.score])]
     stems = {"_".join(words) for name in names for words in (name[1:], name[:-1]) if words}
     return finder.choose("actual", [name for name in finder.free if _stem(name) in stems - conventions.ROLE_NAMES])
+
+
+def _filtered_actual(finder: Finder) -> str | None:
+    """`where` may keep some classes. It may also choose a `target` in a long file, so any other column comes first."""
+    if finder.columns.actual is not None or finder.beside_truth:
+        return None
+    return finder.choose("actual", finder.key_candidates(NAMES["actual"]))
 
 
 def _stem(name: str) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from reporter.core.text import fold, quote
 from reporter.data import conventions
 from reporter.data.classes import Classes, is_fraction, is_number, one_spelling, present
+from reporter.data.questions import Answer, ask
 from reporter.data.reading import Evidence
 from reporter.data.tables import Table
 from reporter.data.values import cells
@@ -34,7 +35,11 @@ class Labels:
         spelled = {frozenset(self.spellings(table, name).values()) for table, name in self.actual_columns}
         if labels := one_spelling({label for own in spelled for label in present(own, self.stated)}):
             return labels
-        raise InputError(f"{self.where}: every actual value is missing. Check the job that wrote it.")
+        problem = "every actual value is missing. Check the job that wrote it."
+        sets = dict.fromkeys(table.test_set for table in self.evidence.study_tables)
+        if others := [name for name in sets if name and name != self.evidence.members[0].table.test_set]:
+            raise ask(self.where, problem, Answer("To leave this test set out", {"test_sets": others}))
+        raise InputError(f"{self.where}: {problem}")
 
     @cached_property
     def predicted(self) -> set[str]:

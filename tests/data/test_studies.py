@@ -108,7 +108,7 @@ def test_names_from_paths(work, pattern, paths, names):
         ("models: ['{model}/seed0/{test_set}.csv']\ntest_sets: [s3]", "no test set 's3'"),
         ("models: ['{model}/seed0/{test_set}.csv']\ndecide_on: test", "no test set 'test'"),
         ("models: ['{model}/seed0/{test_set}.csv']\nbaseline: m3", "no model 'm3'"),
-        ("models: ['m2/seed0/{test_set}.csv', {name: x, path: m10/seed0/s2.csv}]", "'s2' lacks 'x'"),
+        ("models: ['m2/seed0/{test_set}.csv', {name: x, path: m10/seed0/s2.csv}]", "'x' name no test set"),
         ("models: [m2/seed0/s2.csv]\nwhere: {epok: 1}", "no file has a column 'epok'"),
         ("models: [m2/seed0/s2.csv]\nwhere: {id: x}", "no row matches"),
     ],
@@ -343,3 +343,41 @@ def test_tidymodels_resamples(work):
     )
     sample = next(study(work, "models: [m.csv]").test_sets[0].samples())
     assert (sample.rows, sample.folds_per_repeat, sample.roles["cluster"]) == (400, 4, [".row"])
+
+
+def test_where_on_the_actual_values_keeps_some_classes_unless_another_column_holds_them():
+    frame = pd.DataFrame({"label": [*"aabbcc"], "y_pred": [*"abbbca"]})
+    results = reporter.evaluate({"m": frame}, where={"label": ["a", "b"]}, task="multiclass")
+    assert results.value("m", "accuracy") == 0.75
+    long = rows(2, target="sales").rename(columns={"y_true": "y"})
+    assert reporter.evaluate({"m": long}, where={"target": "sales"}).value("m", "mae") == 2
+
+
+def test_a_test_set_without_labels_can_be_left_out():
+    frame = pd.concat([rows(1, split="val"), rows(1, split="test").assign(y_true=np.nan)], ignore_index=True)
+    with pytest.raises(reporter.InputError, match=r"`test_sets: \[val\]`"):
+        reporter.evaluate({"m": frame})
+    assert reporter.evaluate({"m": frame}, test_sets=["val"]).value("m", "mae") == 1
+
+
+def test_a_measure_may_rank_models_that_have_runs():
+    runs = pd.concat([rows(1, seed=0), rows(2, seed=1)], ignore_index=True)
+    models = {name: {"data": runs, "metadata": {"size": size}} for name, size in (("large", 9), ("small", 2))}
+    results = reporter.evaluate(models, measures={"size": "lower"}, primary_metric="size")
+    assert results.ranking == ["small", "large"]
+    assert results.value("small", "mae", run=1) == 2
+
+
+@pytest.mark.parametrize("rule", ["max_drop: 1", "max_gap: 1, slice: half"])
+def test_a_gate_on_every_model_needs_no_baseline_beside_a_pattern(work, rule):
+    write(work, {f"runs/{name}.csv": rows(1, range(2 * N), half=[0, 1] * N) for name in "ab"})
+    config = "models: [runs/*.csv]\ntask: regression\nprimary_metric: mae\nhistory: history\n"
+    path = work.write("report.yaml", config + f"gates: [{{metric: mae, {rule}}}]")
+    assert [gate["status"] for gate in reporter.build(path, formats="json").gates] == ["passed", "passed"]
+    assert "Name the `baseline:`" in work.refusal(config + f"gates: [{{metric: mae, max: 2, {rule}}}]")
+
+
+def test_ignore_is_refused_for_multilabel():
+    frame = pd.DataFrame({"true_a": [0, 1, 1], "true_b": [1, 1, 0], "pred_a": [0, 1, 0], "pred_b": [1, 0, 0]})
+    with pytest.raises(reporter.InputError, match="ignore: this does not apply to a multilabel task"):
+        reporter.evaluate(frame, task="multilabel", classes=["a", "b"], ignore=[-1])

@@ -171,3 +171,39 @@ def test_the_past_is_never_overwritten_or_taken_for_a_model(work):
 def test_refusals(work, keys, files, words):
     files = CSV | {name: frame.to_csv(index=False) for name, frame in files.items()}
     assert words in work.refusal(f"models: [a.csv]\n{keys}", **files)
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"unique_id": ["shop1", "shop2"]},
+        {"unique_id": ["shop1"]},
+        {"cutoff": ["2026-01-20", "2026-01-28"]},
+        {"ds": ["2026-01-21", "2026-01-22"]},
+        {"split": ["test"]},
+    ],
+)
+def test_where_chooses_forecasts_and_changes_neither_roles_nor_scales(where):
+    frame, past = (
+        FRAME.assign(split="test"),
+        PAST.assign(split=PAST.ds.gt("2026-01-20").map({False: "train", True: "test"})),
+    )
+    ((column, values),) = where.items()
+    kept = frame[frame[column].astype(str).isin(values)]
+    results = reporter.evaluate(frame, past=past, season=4, where=where)
+    assert results.value("new", "mase") == approx(plain_mase(kept, PAST, "new", 4))
+    second = kept[(kept.ds - kept.cutoff).dt.days == 2]
+    assert results.value("new", "mae", group={"horizon": 2}) == approx((second.y - second.new).abs().mean())
+
+
+@pytest.mark.parametrize("frame", [FRAME, FRAME.drop(columns="cutoff")])
+def test_where_may_not_take_steps_out_of_a_window(frame):
+    frame = frame.assign(day=frame.ds.dt.day_name())
+    with pytest.raises(reporter.InputError, match=r"falsify their horizons.*`slices`"):
+        reporter.evaluate(frame, where={"day": ["Saturday", "Sunday"]})
+
+
+def test_where_may_leave_out_fitted_values_and_other_copies():
+    fitted = FRAME.assign(ds=FRAME.ds - pd.Timedelta(days=4), kind="fitted")
+    frame = pd.concat([fitted, FRAME.assign(kind="draft", new=0), FRAME.assign(kind="final")], ignore_index=True)
+    assert reporter.evaluate(frame, where={"kind": "final"}).value("new", "mae") == approx(MAE)

@@ -229,3 +229,10 @@ def test_a_grade_that_is_named_like_a_cost_is_better_when_lower(work, grade, lea
     header = "id,latency_ms,Loss,cost_saved\n"
     files = {"a": header + "1,2,2,2\n2,3,3,3\n", "b": header + "1,7,7,7\n2,9,9,9\n"}
     assert work.build(f"models: [a.csv, b.csv]\ncolumns: {{grades: [{grade}]}}", **files).ranking[0] == leader
+
+
+def test_where_may_choose_among_attempts_and_items():
+    frame = graded(0, attempts=3).rename(columns={"try": "attempt", "id": "task_id"})
+    results = reporter.evaluate({"a": frame}, where={"attempt": [0, 1], "task_id": list(range(50))})
+    assert results.rows == 50
+    assert results.value("a", "correct") == approx(frame.query("attempt < 2 and task_id < 50").correct.mean())

@@ -106,7 +106,7 @@ def _ask_for(finder: Finder, role: str, what: str) -> None:
 
 
 def _code(evidence: Evidence) -> Coding:
-    refusals.refuse_settings(evidence, "multilabel", ("positive", "costs"))
+    refusals.refuse_settings(evidence, "multilabel", ("positive", "costs", "ignore"))
     classes = list(evidence.project.config.classes or [])
 
     def actual(table: Table) -> list[Field]:

@@ -56,7 +56,8 @@ def find(finder: Finder, role: str) -> list[str]:
         names = [stated] if stated and isinstance(stated, str) else list(stated)
         optional = finder.beside_truth if role == "actual" else role == "cutoff" and not finder.holds_models
         return [finder.take(name, role) for name in names if not optional or finder.header.lookup(name)]
-    candidates = next(filter(None, map(finder.candidates, NAMES[role])), [])
+    named_like = finder.candidates if role == "actual" else finder.key_candidates
+    candidates = next(filter(None, map(named_like, NAMES[role])), [])
     return list(filter(None, [finder.choose(role, candidates)]))
 
 

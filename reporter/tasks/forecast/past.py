@@ -62,7 +62,8 @@ def read_past(evidence: Evidence) -> Past:
         return Claim(actual, [], numeric=actual, roles=roles)
 
     own = item.settings.columns.model_copy(update={"id": [], "weight": "", "cluster": []})
-    finder = Finder(header, config, item.entry, [own], ())
+    unfiltered = config.model_copy(update={"where": {}})  # that chooses the forecasts to judge, and not their scale
+    finder = Finder(header, unfiltered, item.entry, [own], ())
     layout = find_layout(finder, claim, item.settings, conventions.DIMENSIONS)
     layout = replace(layout, entities=[])
     source, pieces = read_pieces(source, layout, config.ignore, evidence.engine, opened)
@@ -130,7 +131,7 @@ def _timeline(data: Dataset, past: Any, source: Source, column: str) -> Timeline
     last = order.last_of_each(ordered)
     if len(copies := np.flatnonzero(~last & (ordering >= size))):
         first, second = (past[POSITION][ordering[copies[0] + at] - size].as_py() for at in (0, 1))
-        problem = f"this series and time are repeated from {source.place(first)}. Keep one row, or choose with `where`."
+        problem = f"this series and time are repeated from {source.place(first)}. Keep one row, or set `past.where`."
         raise source.error(second, column, problem)
     if not last.all():
         ordered, ordering = ordered[last], ordering[last]

@@ -26,6 +26,7 @@ from reporter.tasks import refusals
 from reporter.tasks.forecast import columns, order
 from reporter.tasks.forecast.columns import HORIZON, Forecasts, ends
 from reporter.tasks.forecast.design import with_design
+from reporter.tasks.forecast.gaps import refuse_gaps
 from reporter.tasks.forecast.metrics import POINT, QUANTILES, Backtest, intervals_of
 from reporter.tasks.forecast.past import Past, beside, is_dated, moments, read_past, with_scales
 
@@ -35,6 +36,7 @@ KEYS = ("past", "season", "columns.series", "columns.cutoff", "columns.quantiles
 
 def _code(evidence: Evidence) -> Coding:
     _refuse_settings(evidence)
+    refuse_gaps(evidence)
     config = evidence.project.config
     given = [set(own.outputs.quantiles) for own in evidence.members if own.outputs.quantiles]
     shared = sorted(set.intersection(*given)) if given else []

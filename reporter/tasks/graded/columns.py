@@ -117,7 +117,7 @@ def _id(finder: Finder) -> Sequence[str]:
     header = finder.header
     if "id" in header.roles or any(key(fold(name)) in NAMES["id"] for name in header.names):
         return header.roles.get("id", [])
-    names = [name for name in finder.candidates(ITEM_IDS) if name not in finder.sliced]
+    names = [name for name in finder.key_candidates(ITEM_IDS) if name not in finder.sliced]
     names = [name for name in names if max(map(len, header.head[name]), default=0) <= MAX_LABEL]
     return list(filter(None, [finder.choose("id", [name for name in names if header.is_unique(name)][:1] or names)]))
 
@@ -126,7 +126,7 @@ def _attempt(finder: Finder) -> Sequence[str]:
     """A model that tried each item once needs no such column."""
     header, stated = finder.header, finder.columns.attempt
     if stated is None:
-        return header.roles.get("attempt") or finder.candidates(["attempt"])
+        return header.roles.get("attempt") or finder.key_candidates(["attempt"])
     return [finder.take(name, "attempt") for name in stated if finder.own[0].attempt or header.lookup(name)]
 
 
