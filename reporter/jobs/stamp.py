@@ -120,7 +120,9 @@ def _folder_hash(root: Path) -> str:
         real = os.path.realpath(folder)
         subfolders[:] = [] if real in visited else sorted(set(subfolders) - {"__pycache__"})
         visited.add(real)
-        for path in (Path(folder, name) for name in sorted(names)):
-            if path.is_file():
-                contents.append((path.relative_to(root).as_posix(), sha256(path.read_bytes())))
+        within = Path(folder).relative_to(root).as_posix()
+        for name in sorted(names):
+            if os.path.isfile(path := os.path.join(folder, name)):
+                with open(path, "rb", buffering=0) as file:
+                    contents.append((within, name, sha256(file.read())))
     return hash_of(contents)

@@ -170,7 +170,7 @@ def _gapped(line: Timeline, season: int) -> int:
 
     Weekends that are always skipped do not count, and neither do months of unequal length.
     """
-    if season == 1:
+    if season == 1 or not len(line.keys) or _is_regular(line):
         return 0
     series, rank = np.divmod(line.keys, len(line.times))
     times, within = line.times.take(rank), series[season:] == series[:-season]
@@ -178,6 +178,14 @@ def _gapped(line: Timeline, season: int) -> int:
     starts = np.flatnonzero(np.diff(series, prepend=-1))
     shortest, longest = np.minimum.reduceat(spans, starts), np.maximum.reduceat(spans, starts)
     return int(np.count_nonzero(longest - shortest > shortest / season / 2))
+
+
+def _is_regular(line: Timeline) -> bool:
+    """Whether the times are evenly spaced and no series skips one, which is quick to see."""
+    starts = np.searchsorted(line.keys, np.arange(0, line.keys[-1] + 1, len(line.times)))
+    stops = np.append(starts[1:], len(line.keys))
+    is_whole = line.keys[stops - 1] - line.keys[starts] == stops - 1 - starts
+    return bool(is_whole.all()) and len(np.unique(np.diff(line.times))) < 2
 
 
 def _sums(arrays: Sequence[Array], series: Array, start: Array, stop: Array) -> Array:
