@@ -91,7 +91,12 @@ def named_columns(value: object) -> list[str]:
 
 
 def _named_like(columns: Sequence[str], forms: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(name for form in forms for name in columns if fnmatchcase(key(name), form)))
+    return list(dict.fromkeys(name for form in forms for name in columns if _fits(key(name), form)))
+
+
+def _fits(name: str, form: str) -> bool:
+    """Compiling a pattern for every plain name would take longer than reading a small file."""
+    return form.strip("*").partition("*")[0] in name and fnmatchcase(name, form)
 
 
 class Finder:

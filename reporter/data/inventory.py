@@ -15,7 +15,7 @@ from reporter.data.header import Finder, Header, merged, named_columns
 from reporter.data.layout import ROW_ROLES, Layout, find_layout
 from reporter.data.order import with_weak_ids
 from reporter.data.questions import Questions
-from reporter.data.read import read_header, read_pieces
+from reporter.data.read import read_header, read_pieces, with_headers
 from reporter.data.reading import Reading
 from reporter.data.sources import Source
 from reporter.data.tables import Contents, Table, contents_of, find_tables
@@ -87,8 +87,7 @@ def take_inventory(project: Project, engine: Engine, reading_of: Callable[[Heade
     tables: list[Table] = []
     kept: dict[Source, Contents] = {}
     cells = 0
-    for unread in [*truths, *models]:
-        source, header, opened = waiting.pop(unread) if unread in waiting else read_header(unread)
+    for source, header, opened in with_headers([*truths, *models], waiting):
         with questions.gathering():
             layout = layouts.of(source, header)
         if len(questions.open) > MAX_ASKED_FILES:

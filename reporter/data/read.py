@@ -1,8 +1,10 @@
 """Reading a source once, with only the columns that the report needs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from operator import itemgetter
 
 import numpy as np
@@ -10,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.config.compression import damage_reported
+from reporter.config.locations import Location
 from reporter.core.arrays import BLOCK, each
 from reporter.core.parts import Engine, Parts
 from reporter.core.text import fold, quote
@@ -20,8 +23,27 @@ from reporter.data.sources import Opened, Source
 from reporter.data.values import arrow, cells
 from reporter.errors import InputError
 
+Started = tuple[Source, Header, dict[int, Opened]]  # with the file that is open, by its index
+OPENED_AHEAD = range(1 << 20, 256 << 20)  # sizes in bytes: smaller files gain nothing, and larger ones cost memory
 
-def read_header(source: Source) -> tuple[Source, Header, dict[int, Opened]]:
+
+def with_headers(sources: Sequence[Source], started: dict[Source, Started]) -> Iterator[Started]:
+    """Each source in turn, unless it has been `started`. While one file is parsed, another core opens the next."""
+    upcoming: Future[Started] | None = None
+    with ThreadPoolExecutor(1) as pool:
+        for source, following in zip_longest(sources, sources[1:]):
+            own = upcoming.result() if upcoming else started.pop(source, None) or read_header(source)
+            upcoming = None
+            if following and following not in started and _is_worth_opening_ahead(following.files[0]):
+                upcoming = pool.submit(copy_context().run, read_header, following)
+            yield own
+
+
+def _is_worth_opening_ahead(file: Location) -> bool:
+    return file.frame is None and not file.remote and file.size() in OPENED_AHEAD
+
+
+def read_header(source: Source) -> Started:
     """From the first file with rows, since Spark can write a part that is only a header. That file stays open."""
     for index, file in enumerate(source.files):
         opened = source.open(index)

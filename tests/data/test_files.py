@@ -341,3 +341,14 @@ def test_unpacking_has_a_limit(work, monkeypatch, name):
     monkeypatch.setattr(opening, "MAX_STREAMED", 1 << 20)
     work.write(name, PACKERS[name](b"\n" * (2 << 20)))
     assert f"{name}: it unpacks to more than 1 MB and 100 times its size" in work.refusal(f"models: [{name}]")
+
+
+def test_a_fault_in_a_file_that_is_opened_ahead_is_told_in_its_turn(work):
+    rows = "".join(f"{row},{row}.5,{row}.25\n" for row in range(70_000))
+    for name in "abc":
+        work.write(f"{name}.csv", f"id,y_true,y_pred\n{rows}")
+    assert work.build("models: [a.csv, b.csv, c.csv]", formats="json").value("c", "mae") == 0.25
+    work.write("c.csv", f"id,y_true,y_true\n{rows}")
+    work.write("b.csv", f"id,y_true,y_pred\n{rows}70000,1.5\n")
+    with pytest.raises(reporter.InputError, match=r"b\.csv, line 70002"):
+        work.build("models: [a.csv, b.csv, c.csv]", formats="json")
