@@ -28,6 +28,7 @@ EXPECTED = {
     "list_type": "expected a list, as in [a, b]",
     "string_type": "expected text. Put quotes around text that holds { } [ ] or :",
     "float_parsing": "expected a number, with a decimal point, such as 0.95",
+    "date_from_datetime_parsing": "expected a date as year, month and day, such as 2026-03-01",
     "string_pattern_mismatch": "expected memory, dask, or a scheduler's address such as tcp://host:8786",
 }
 

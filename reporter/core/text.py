@@ -144,7 +144,7 @@ class Digits:
 
     def apart(self, value: float, other: float) -> "Digits":
         """Enough digits that two unequal numbers do not read the same."""
-        digits = self
-        while value != other and digits(value) == digits(other) and digits.place > self.place - 6:
+        digits, unequal = self, not math.isclose(value, other, rel_tol=1e-12)  # beyond the rounding of a sum
+        while unequal and digits(value) == digits(other) and digits.place > self.place - 6:
             digits = Digits(digits.place - 1, self.unit)
         return digits

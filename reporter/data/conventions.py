@@ -81,8 +81,10 @@ WEAK_IDS = ("index", "idx")
 CONFIDENCE = "prediction_score"
 # OpenML's older name for the actual values. Elsewhere it is a right-or-wrong flag.
 OPENML_ACTUAL, OPENML_MARKS = "correct", ("row_id", "fold", "repeat")
-# tidymodels numbers the rows in .row, and names the resample in id and id2.
-TIDY_ROW, TIDY_FOLDS = ".row", ("id", "id2")
+# The columns in which tidymodels and caret number the rows, with those in which they name the resample. Other tools
+# write a row_index too, so it counts only beside its resample.
+TIDY_ROW = ".row"
+RESAMPLED = {TIDY_ROW: ("id", "id2"), "row_index": ("resample",)}
 
 # Every column with one of these prefixes is a class's probability.
 PROBABILITY_PREFIXES = (

@@ -162,10 +162,11 @@ def _where(finder: Finder, file: File) -> dict[str, Sequence[str]]:
 
 def _guess_id(finder: Finder, roles: dict[str, Sequence[str]]) -> tuple[list[str], dict[str, Sequence[str]]]:
     """The id, and the roles with any folds that come with it."""
-    if rows := finder.candidates([conventions.TIDY_ROW]):
-        folds = finder.candidates(conventions.TIDY_FOLDS)
-        finder.taken.update([*rows, *folds])
-        return rows, {"fold": folds, **roles} if folds and finder.columns.fold is None else roles
+    for row, resamples in conventions.RESAMPLED.items():
+        rows, folds = finder.candidates([row]), finder.candidates(resamples)
+        if rows and (folds or row == conventions.TIDY_ROW):
+            finder.taken.update([*rows, *folds])
+            return rows, {"fold": folds, **roles} if folds and finder.columns.fold is None else roles
     # SampleID stays no id, since the id is part of the fingerprint by which a history knows its test set.
     candidates = [name for name in finder.free if conventions.key(fold(name)) in conventions.NAMES["id"]]
     column = finder.choose("id", [name for name in candidates if name not in finder.sliced])

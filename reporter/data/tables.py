@@ -191,6 +191,11 @@ def _nothing_kept(pieces: Parts[Piece], layout: Layout, source: Source) -> Input
 def _survey(piece: Piece, layout: Layout, source: Source) -> dict[str, set[str]]:
     labels = {}
     for name in layout.claim.surveyed:
+        if name in layout.claim.actual and arrow.is_list(piece[name].type):
+            raise InputError(
+                f"{source.name}: its actual values are vectors. If they are one-hot, save each row's class instead, "
+                "as `y.argmax(axis=1)` gives it."
+            )
         with source.blaming(piece[POSITION], name):
             labels[name] = _labels(piece[name], source.decimal, 100 if name in layout.numeric else MAX_CLASSES)
     return labels

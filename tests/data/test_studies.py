@@ -381,3 +381,35 @@ def test_ignore_is_refused_for_multilabel():
     frame = pd.DataFrame({"true_a": [0, 1, 1], "true_b": [1, 1, 0], "pred_a": [0, 1, 0], "pred_b": [1, 0, 0]})
     with pytest.raises(reporter.InputError, match="ignore: this does not apply to a multilabel task"):
         reporter.evaluate(frame, task="multilabel", classes=["a", "b"], ignore=[-1])
+
+
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_caret_resamples_are_folds_and_its_tuning_grid_is_never_pooled(work, repeats):
+    frame = repeated_folds(repeats, 4).rename(columns={"id": "rowIndex", "y_true": "obs", "y_pred": "pred"})
+    frame["Resample"] = [f"Fold{k % 4 + 1}.Rep{k // 4 + 1}" for k in frame.pop("fold")]
+    write(work, {"m.csv": pd.concat([frame.assign(mtry=2), frame.assign(mtry=4, pred=frame.pred + 1)])})
+    assert "`columns: {model: mtry}`" in work.refusal("models: [m.csv]")
+    loaded = study(work, "models: [m.csv]\ncolumns: {model: mtry}")
+    assert errors(loaded) == {(None, "2", None): 1, (None, "4", None): 2}
+    sample = next(loaded.test_sets[0].samples())
+    assert (sample.rows, sample.folds_per_repeat) == (200 * repeats, 4)
+
+
+def test_a_mean_over_runs_that_meets_its_limit_is_written_plainly():
+    frame = pd.DataFrame({"id": range(10), "y_true": 1, "y_pred": [1] + [0] * 9})
+    runs = pd.concat([frame.assign(seed=seed) for seed in range(3)], ignore_index=True)
+    (gate,) = reporter.evaluate(runs, gates=[{"metric": "accuracy", "max": 0.1}]).gates
+    assert gate["passed"] and "0.100000" not in gate["message"]
+
+
+@pytest.mark.parametrize("task", ["", "task: multiclass"])
+def test_a_one_hot_truth_is_told_how_to_become_labels(work, task):
+    folder = work.write("report.yaml", "").parent
+    np.save(folder / "truth.npy", np.eye(3)[np.arange(9) % 3])
+    np.save(folder / "m.npy", np.arange(9) % 3)
+    assert "argmax" in work.refusal(f"models: [m.npy]\ntruth: truth.npy\n{task}")
+
+
+def test_a_date_in_another_spelling_is_shown_the_right_one(work):
+    write(work, {"m.csv": rows(1)})
+    assert "such as 2026-03-01" in work.refusal("models: [m.csv]\nas_of: 1/2/2027")
