@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import reporter
 from reporter import InputError
 from reporter.config import compression
 from reporter.config.folders import parts_of
