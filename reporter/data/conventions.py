@@ -69,6 +69,7 @@ DIMENSIONS = {
 STAGES = ("epoch", "step", "checkpoint")
 TRAINING = re.compile(r"(.*[_ .-])?train(ing)?([_ .-].*|set|\d+)?")
 VALIDATION = re.compile(r"(.*[_ .-])?(val|valid|validation|dev)([_ .-].*|set|\d+)?")
+SPLIT_WORD = re.compile(r"(train(ing)?|val(id|idation)?|dev|eval|test(ing)?|hold[_ -]?out|oot)([_ -]?(set|data))?")
 # As often a feature or a grade, so it yields to any other sign of what the model wrote.
 VAGUE_SCORE = "score"
 # Names of the actual values that some tools give to their predictions.

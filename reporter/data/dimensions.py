@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,26 @@ def wanted_rows(piece: Piece, layout: Layout, source: Source) -> Array:
 def _number(label: str) -> float | str:
     """0.10 and 1e-1 are the same value, and 007 is not 7."""
     return float(label) if cells.NUMBER.fullmatch(label) and not label.isdigit() else label
+
+
+def with_proven_marks(pieces: Parts[Piece], layout: Layout, source: Source) -> Layout:
+    """A column of any name marks the training rows if it holds train and like words, and no named one does so."""
+
+    def words(column: str) -> set[str]:
+        return pieces.total(lambda piece: set(map(fold, labelled(piece[column], source.decimal)[0][:MAX_TEST_SETS])))
+
+    if not layout.marked:
+        return layout
+    named = {layout.dimensions.get("test_set"), *layout.suspects.get("test_set", [])}.difference(layout.marked)
+    settled = any(conventions.TRAINING.fullmatch(word) for name in filter(None, named) for word in words(name))
+    others = [name for name in layout.marked if settled or not _are_splits(words(name))]
+    suspects = {role: [name for name in names if name not in others] for role, names in layout.suspects.items()}
+    return replace(layout, suspects=suspects, pooled=[name for name in layout.pooled if name not in others])
+
+
+def _are_splits(words: set[str]) -> bool:
+    training = set(filter(conventions.TRAINING.fullmatch, words))
+    return all(map(conventions.SPLIT_WORD.fullmatch, words)) and 0 < len(training) < len(words)
 
 
 def find_dimensions(pieces: Parts[Piece], layout: Layout, source: Source) -> dict[str, str]:

@@ -63,6 +63,7 @@ class Layout:
     where: Mapping[str, Sequence[str]]  # column: the values to keep
     suspects: Mapping[str, Sequence[str]] = field(default_factory=dict)  # named like a dimension; the values decide
     pooled: Sequence[str] = ()  # named like a test set; where they name none, their training rows are left out
+    marked: Sequence[str] = ()  # among those two only for starting with words like train; all the values decide
     stages: Sequence[str] = ()  # named like an epoch, in a file without an id
     entities: Sequence[str] = ()  # these may be the cluster
     spare: Sequence[str] = ()  # without a role
@@ -129,11 +130,19 @@ def _with_the_rest(layout: Layout, finder: Finder, suspects: Mapping[str, Sequen
 
 def _with_suspects(layout: Layout, finder: Finder, suspects: Mapping[str, Sequence[str]], used: set[str]) -> Layout:
     """A slice names no test sets, and a column that `where` holds to one value names nothing."""
-    pooled = _named(layout, layout.spare, conventions.DIMENSIONS["test_set"]) if finder.columns.test_set != "" else []
+    spare = layout.spare if finder.columns.test_set != "" else []
+    named = _named(layout, spare, conventions.DIMENSIONS["test_set"])
+    marked = [name for name in spare if name not in (*named, *layout.where) and _starts_as_splits(layout.header, name)]
+    if "test_set" in suspects and not suspects["test_set"]:
+        suspects = {**suspects, "test_set": marked}
     fixed = {name for name, values in layout.where.items() if len(values) == 1}
     cleared = used | fixed | finder.sliced.intersection(suspects.get("test_set", []))
     suspects = {role: [name for name in names if name not in cleared] for role, names in suspects.items()}
-    return replace(layout, suspects=suspects, pooled=pooled)
+    return replace(layout, suspects=suspects, pooled=[*named, *marked], marked=marked)
+
+
+def _starts_as_splits(header: Header, column: str) -> bool:
+    return all(conventions.SPLIT_WORD.fullmatch(fold(text)) for text in header.head[column])
 
 
 def _named(layout: Layout, columns: Sequence[str], names: Collection[str]) -> list[str]:

@@ -90,13 +90,25 @@ def _set_names(
         names.sort(key=natural)
     names.sort(key=lambda name: (not is_training(name), not conventions.VALIDATION.fullmatch(fold(name))))
     wanted = project.config.test_sets
-    for index, name in enumerate(wanted):
-        if name not in names:
-            hint = did_you_mean(name, names) if names else "Write {test_set} in a path, or name `columns.test_set`."
-            raise project.error(("test_sets", index), f"there is no test set {quote(name)}. {hint}")
+    _refuse_unknown_sets(project, names)
+    if not wanted and _skip_training_rows(tables, truths):
+        names = [name for name in names if not is_training(name)]
     unpredicted = [name for name in dict.fromkeys(labelled) if name not in names and not wanted]
     caveats = [f"No model has predictions for the truth's {quoted(unpredicted)}."] if unpredicted else []
     return list(dict.fromkeys(wanted or names)) or [None], caveats
+
+
+def _refuse_unknown_sets(project: Project, names: Sequence[str]) -> None:
+    for index, name in enumerate(project.config.test_sets):
+        if name not in names:
+            hint = did_you_mean(name, names) if names else "Write {test_set} in a path, or name `columns.test_set`."
+            raise project.error(("test_sets", index), f"there is no test set {quote(name)}. {hint}")
+
+
+def _skip_training_rows(tables: Sequence[Table], truths: Sequence[Table]) -> bool:
+    """Whether only the truth names the sets, and the models' files are too short to cover its training rows too."""
+    unseen = sum(table.rows for table in truths if not is_training(table.test_set))
+    return all(table.test_set is None and table.rows <= unseen for table in tables)
 
 
 def _refuse_past_limits(models: int, test_sets: int, runs: int) -> None:
@@ -141,13 +153,18 @@ def _complete_sets(
         answers = [Answer("To leave such sets out for every model", {"missing": "drop"})] if complete else []
         if columns := _guessed_columns(tables):
             answers.append(name_columns(f"If {quote(columns[0])} names no test sets", test_set=[]))
-        problem = f"every test set needs every model, but {gaps}. Add the predictions."
-        if unplaced := [model for model in models if all(model in absent for absent in lacking.values())]:
-            problem = f"the files of {quoted(unplaced, 3)} name no test set. Write {{test_set}} in their path."
+        problem = f"every test set needs every model, but {gaps}. {_remedy(sets, models)}"
         raise (
             ask(project.document.at(("models",)), problem, *answers) if answers else project.error(("models",), problem)
         )
     return complete, [f"Test sets that a model has no predictions for are left out for all: {gaps}."] if gaps else []
+
+
+def _remedy(sets: Mapping[str | None, Runs], models: Sequence[str]) -> str:
+    """A model that is in no set may have files whose path lacks the placeholder."""
+    if unplaced := [model for model in models if not any(model in runs for runs in sets.values())]:
+        return f"Add the predictions, and tell the sets of {quoted(unplaced, 3)} apart with {{test_set}} in the path."
+    return "Add the predictions."
 
 
 def _rows_differ(runs: Runs, truths: Sequence[Table]) -> bool:

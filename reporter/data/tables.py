@@ -24,6 +24,7 @@ from reporter.data.dimensions import (
     ids_recur,
     pooled_columns,
     starts_recur,
+    with_proven_marks,
 )
 from reporter.data.layout import Layout
 from reporter.data.pieces import HASH, ID, POSITION, Piece, labelled, value_hashes, with_id
@@ -136,6 +137,7 @@ def contents_of(pieces: Parts[Piece], dimensions: Mapping[str, str], layout: Lay
 
 
 def find_tables(source: Source, layout: Layout, pieces: Parts[Piece], has_truth: bool) -> tuple[list[Table], Contents]:
+    layout = with_proven_marks(pieces, layout, source)
     dimensions = find_dimensions(pieces, layout, source)
     entities = [name for name in layout.entities if name not in dimensions.values()]
     layout = replace(layout, pooled=pooled_columns(pieces, layout, dimensions, source), entities=entities)

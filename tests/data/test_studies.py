@@ -108,7 +108,7 @@ def test_names_from_paths(work, pattern, paths, names):
         ("models: ['{model}/seed0/{test_set}.csv']\ntest_sets: [s3]", "no test set 's3'"),
         ("models: ['{model}/seed0/{test_set}.csv']\ndecide_on: test", "no test set 'test'"),
         ("models: ['{model}/seed0/{test_set}.csv']\nbaseline: m3", "no model 'm3'"),
-        ("models: ['m2/seed0/{test_set}.csv', {name: x, path: m10/seed0/s2.csv}]", "'x' name no test set"),
+        ("models: ['m2/seed0/{test_set}.csv', {name: x, path: m10/seed0/s2.csv}]", "'x' apart with {test_set}"),
         ("models: [m2/seed0/s2.csv]\nwhere: {epok: 1}", "no file has a column 'epok'"),
         ("models: [m2/seed0/s2.csv]\nwhere: {id: x}", "no row matches"),
     ],
@@ -413,3 +413,26 @@ def test_a_one_hot_truth_is_told_how_to_become_labels(work, task):
 def test_a_date_in_another_spelling_is_shown_the_right_one(work):
     write(work, {"m.csv": rows(1)})
     assert "such as 2026-03-01" in work.refusal("models: [m.csv]\nas_of: 1/2/2027")
+
+
+@pytest.mark.parametrize(
+    ("other", "keys", "expected"),
+    [
+        ("Test", "", {("Train", "m", None): 1, ("Test", "m", None): 3}),
+        ("Test", "slices: [phase]", {(None, "m", None): 3}),
+        ("Test", "columns: {test_set: []}", {(None, "m", None): 2}),
+        ("Bus", "", {(None, "m", None): 2}),
+        ("Bus", "slices: [phase]", {(None, "m", None): 2}),
+    ],
+)
+def test_a_column_of_any_name_may_mark_the_training_rows(work, other, keys, expected):
+    first, second = rows(1, range(200), phase="Train"), rows(3, range(200, 400), phase=other)
+    write(work, {"m.csv": pd.concat([first, second])})
+    assert errors(study(work, f"models: [m.csv]\n{keys}")) == expected
+
+
+@pytest.mark.parametrize(("predicted", "sets"), [(range(N, 2 * N), ["test"]), (range(2 * N), ["train", "test"])])
+def test_the_truth_may_hold_training_rows_that_no_model_predicts(work, predicted, sets):
+    truth = rows(0, range(2 * N), split=["train"] * N + ["test"] * N).drop(columns="y_pred")
+    write(work, {"truth.csv": truth, "m.csv": rows(2, predicted).drop(columns="y_true")})
+    assert errors(study(work, "models: [m.csv]\ntruth: truth.csv")) == {(name, "m", None): 2 for name in sets}
