@@ -56,7 +56,7 @@ def choose(
     metrics = {name: metric for name, metric in applicable.items() if any(model.gives(metric) for model in entrants)}
 
     usual = _usual_primary([metric for metric in task.primary or declared[:1] if metric.id in applicable], entrants)
-    checker = _Checker(project, task, sample, applicable, metrics)
+    checker = _Checker(project, task, sample, applicable, metrics, len(study.test_sets) > 1)
     chosen = checker.check(("primary_metric",), config.primary_metric or primary or usual.id)
     _refuse_unfit_primary(project, chosen, entrants_of(study, sample))
     for index, name in enumerate(config.metrics):
@@ -134,6 +134,7 @@ class _Checker:
     sample: Sample
     applicable: Mapping[str, Metric]
     available: Mapping[str, Metric]
+    several_sets: bool
 
     def check(self, place: Place, name: str, label: str | None = None) -> Metric:
         if problem := self._absence(name) or self._misuse(self.available[name], label, place[0] == "gates"):
@@ -153,7 +154,9 @@ class _Checker:
         if name in self.applicable:
             return f"{quote(name)} needs {_lacking(self.applicable[name])}"
         if name not in catalogue():
-            return f"there is no metric {quote(name)}. {did_you_mean(name, self.available)}"
+            varies = self.several_sets and self.task.metrics_from_data(self.sample.problem)
+            within = " that every test set has" if varies else ""
+            return f"there is no metric {quote(name)}{within}. {did_you_mean(name, self.available)}"
         advice = next((own.advice for own in self.task.metrics if own.id == name), self.task.without.get(name))
         advice = advice or f"Choose from {quoted(self.available, 40, 'or')}."
         return f"{quote(name)} does not apply to this {self.task.name} task. {advice}"

@@ -214,3 +214,8 @@ def test_prompts_and_answers_are_shown_only_as_examples(work, suffix):
     assert SECRET not in written(work.folder / "past")
     assert f"{SECRET} question" in written(work.folder / "out")
     assert "sums <b>" not in (work.folder / "out/report.html").read_text()
+
+
+def test_a_suite_s_refusals_say_that_its_tasks_differ(work, suite):
+    assert "samples_{test_set}_*.jsonl" in work.refusal("models: ['runs/*/samples_*.jsonl']")
+    assert "no metric 'acc_norm' that every test set has" in work.refusal(suite + "primary_metric: acc_norm")

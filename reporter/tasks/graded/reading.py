@@ -76,7 +76,11 @@ def _grades(evidence: Evidence) -> list[Grade]:
     lacked = {name for name in every if not all(name in named for named in each.values())}
     if lacked == every.keys():
         held = listing((f"{table} has {quoted(named)}" for table, named in each.items()), 3)
-        raise evidence.project.error(("models",), f"the models share no grade: {held}. Give the columns one name.")
+        advice = (
+            "If the files are of several tasks, give one pattern for them all, such as "
+            "'harness/{model}/samples_{test_set}_*.jsonl'. Otherwise give the columns one name."
+        )
+        raise evidence.project.error(("models",), f"the models share no grade: {held}. {advice}")
     return [_grade(name, every[name]) for name in sorted(every, key=lambda name: name in lacked)]
 
 

@@ -41,7 +41,7 @@ def _with_attempts_noted(sample: Sample, tried: Sequence[set[int]], members: Seq
         finding(
             "uneven_attempts",
             model,
-            f"{model} has {min(own)} attempts at some items and {max(own)} at others",
+            f"{model} has {count(min(own), 'attempt')} at some items and {max(own)} at others",
             "If attempts that failed to run were lost, its grades are too good.",
         )
         for model, own in uneven.items()
