@@ -69,6 +69,12 @@ DIMENSIONS = {
 STAGES = ("epoch", "step", "checkpoint")
 TRAINING = re.compile(r"(.*[_ .-])?train(ing)?([_ .-].*|set|\d+)?")
 VALIDATION = re.compile(r"(.*[_ .-])?(val|valid|validation|dev)([_ .-].*|set|\d+)?")
+# Columns of true and false, each with the value that marks the test rows.
+SPLIT_FLAGS = {
+    **dict.fromkeys(("is_train", "is_training", "in_train", "in_training", "in_sample", "train"), False),
+    **dict.fromkeys(("is_test", "in_test", "is_holdout", "out_of_sample"), True),
+}
+TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 SPLIT_WORD = re.compile(r"(train(ing)?|val(id|idation)?|dev|eval|test(ing)?|hold[_ -]?out|oot)([_ -]?(set|data))?")
 # As often a feature or a grade, so it yields to any other sign of what the model wrote.
 VAGUE_SCORE = "score"

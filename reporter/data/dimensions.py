@@ -78,12 +78,27 @@ def find_dimensions(pieces: Parts[Piece], layout: Layout, source: Source) -> dic
             raise ask(source.name, f"{quoted(proven)} could each name the {role.replace('_', ' ')}.", *answers)
         if proven:
             dimensions[role] = proven[0]
+    for name in [] if "test_set" in dimensions else layout.flags:
+        _refuse_flagged_training(name, pieces, layout, source)
     for name in layout.stages:
         if _actual_values_recur(pieces, name, layout, source):
             as_models = name_columns("To compare them", model=name)
             problem = f"each value of {quote(name)} has the same actual values, so the rows would count several times."
             raise ask(source.name, problem, _keep_one(name, layout), *([] if "model" in dimensions else [as_models]))
     return dimensions
+
+
+def _refuse_flagged_training(column: str, pieces: Parts[Piece], layout: Layout, source: Source) -> None:
+    labels = pieces.total(lambda piece: set(labelled(piece[column], source.decimal)[0][:3]))
+    by_truth = {conventions.TRUTH.get(fold(label)): label for label in sorted(labels)}
+    if by_truth.keys() == {True, False}:
+        tested = by_truth[conventions.SPLIT_FLAGS[conventions.key(column)]]
+        raise ask(
+            source.name,
+            f"{quote(column)} seems to mark training rows, which would flatter the models.",
+            Answer("To leave them out", {"where": {**layout.where, column: tested}}),
+            name_columns("To keep all rows", test_set=[]),
+        )
 
 
 def _keep_one(column: str, layout: Layout) -> Answer:

@@ -64,6 +64,7 @@ class Layout:
     suspects: Mapping[str, Sequence[str]] = field(default_factory=dict)  # named like a dimension; the values decide
     pooled: Sequence[str] = ()  # named like a test set; where they name none, their training rows are left out
     marked: Sequence[str] = ()  # among those two only for starting with words like train; all the values decide
+    flags: Sequence[str] = ()  # named like is_train
     stages: Sequence[str] = ()  # named like an epoch, in a file without an id
     entities: Sequence[str] = ()  # these may be the cluster
     spare: Sequence[str] = ()  # without a role
@@ -79,7 +80,8 @@ class Layout:
     @property
     def needed(self) -> list[str]:
         suspects = (column for columns in self.suspects.values() for column in columns)
-        return list(dict.fromkeys([*self.used, *suspects, *self.pooled, *self.stages, *self.entities, *self.witnesses]))
+        hints = (*self.pooled, *self.flags, *self.stages, *self.entities, *self.witnesses)
+        return list(dict.fromkeys([*self.used, *suspects, *hints]))
 
     @property
     def brief(self) -> set[str]:
@@ -138,7 +140,8 @@ def _with_suspects(layout: Layout, finder: Finder, suspects: Mapping[str, Sequen
     fixed = {name for name, values in layout.where.items() if len(values) == 1}
     cleared = used | fixed | finder.sliced.intersection(suspects.get("test_set", []))
     suspects = {role: [name for name in names if name not in cleared] for role, names in suspects.items()}
-    return replace(layout, suspects=suspects, pooled=[*named, *marked], marked=marked)
+    flags = _named(layout, spare, conventions.SPLIT_FLAGS)
+    return replace(layout, suspects=suspects, pooled=[*named, *marked], marked=marked, flags=flags)
 
 
 def _starts_as_splits(header: Header, column: str) -> bool:

@@ -32,7 +32,9 @@ def with_headers(sources: Sequence[Source], started: dict[Source, Started]) -> I
     upcoming: Future[Started] | None = None
     with ThreadPoolExecutor(1) as pool:
         for source, following in zip_longest(sources, sources[1:]):
-            own = upcoming.result() if upcoming else started.pop(source, None) or read_header(source)
+            if upcoming:
+                started[source] = upcoming.result()
+            own = started.pop(source) if source in started else read_header(source)
             upcoming = None
             if following and following not in started and _is_worth_opening_ahead(following.files[0]):
                 upcoming = pool.submit(copy_context().run, read_header, following)

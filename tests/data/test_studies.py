@@ -436,3 +436,13 @@ def test_the_truth_may_hold_training_rows_that_no_model_predicts(work, predicted
     truth = rows(0, range(2 * N), split=["train"] * N + ["test"] * N).drop(columns="y_pred")
     write(work, {"truth.csv": truth, "m.csv": rows(2, predicted).drop(columns="y_true")})
     assert errors(study(work, "models: [m.csv]\ntruth: truth.csv")) == {(name, "m", None): 2 for name in sets}
+
+
+@pytest.mark.parametrize(("column", "training", "tested"), [("is_train", True, False), ("isTest", 0, 1)])
+def test_a_flag_that_marks_training_rows_is_a_question(column, training, tested):
+    frame = pd.concat([rows(1, range(300), **{column: training}), rows(3, range(300, 400), **{column: tested})])
+    with pytest.raises(reporter.InputError, match=rf"(?si)training rows.*where: .*{column}: \W?{tested}"):
+        reporter.evaluate({"m": frame})
+    assert reporter.evaluate({"m": frame}, where={column: tested}).value("m", "mae") == 3
+    assert reporter.evaluate({"m": frame}, columns={"test_set": []}).value("m", "mae") == 1.5
+    assert reporter.evaluate({"m": frame[300:]}).value("m", "mae") == 3
