@@ -17,7 +17,7 @@ TIMES = {
     "days": DAYS,
     "working days": pd.bdate_range("2026-03-01", periods=80),
     "gaps": DAYS.delete([3, 4, 17, 22, 23, 29]),
-    "month ends": pd.date_range("2019-01-31", periods=80, freq="ME"),
+    "month ends": pd.date_range("2019-01-31", periods=80, freq=pd.offsets.MonthEnd()),
     "whole numbers": pd.Index(range(80)),
     "hours over a change of the clocks": pd.date_range("2026-10-24 04:00", periods=80, freq="h", tz="Europe/Berlin"),
 }
