@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from reporter.core.text import shorten
 
@@ -38,7 +38,8 @@ def _around_the_difference(names: list[str], length: int) -> dict[str, str]:
 
 def _shared_words(names: list[str]) -> int:
     """How many characters all the names start with, short of the word in which they part."""
-    shared = commonprefix(names)  # noqa: RUF071
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    shared = "".join(letters[0] for letters in alike)
     return len(re.sub(r"[^\W_]{1,8}\Z", "", shared))
 
 
