@@ -142,7 +142,7 @@ def schema(args: argparse.Namespace) -> int:
 def _prepare_drawing(args: argparse.Namespace) -> None:
     """matplotlib takes as long to import as a small report takes to evaluate, so both happen at once."""
     if any(name in (args.format or "html").lower() for name in ("html", "pdf")):
-        forks.prepare("reporter.report.drawing")
+        forks.prepare("reporter.report.drawing", "warm_up")
 
 
 def _build_one(read: Callable[[], "Project"], config: Path | None, args: argparse.Namespace) -> int:
@@ -194,6 +194,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and its threads spin
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
     os.environ.pop("MPLBACKEND", None)
     gc.set_threshold(200_000, 20, 50)
 

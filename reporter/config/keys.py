@@ -103,7 +103,9 @@ PdfVariant = Literal["pdf/a-2b", "pdf/a-2u", "pdf/a-2a", "pdf/a-3b", "pdf/a-3u",
 
 
 class Keys(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=False, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod

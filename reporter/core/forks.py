@@ -74,11 +74,13 @@ def allow_forks() -> None:
         _processes = min(len(os.sched_getaffinity(0)), MAX_PROCESSES)
 
 
-def prepare(module: str) -> None:
-    """Import a module on another core, for one later call of `call_prepared`."""
+def prepare(module: str, meanwhile: str | None = None) -> None:
+    """Import a module on another core, for one later call of `call_prepared`. `meanwhile` names a function of it."""
 
     def serve(question: BinaryIO) -> Any:
         imported = import_module(module)
+        if meanwhile:
+            getattr(imported, meanwhile)()
         name, args = pickle.load(question)
         return getattr(imported, name)(*args)
 

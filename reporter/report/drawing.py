@@ -79,6 +79,11 @@ def blank_axes(width: float, height: float) -> Axes:
     return axes
 
 
+def warm_up() -> None:
+    """The first chart loads fonts and fills matplotlib's caches, which need not wait for the results."""
+    _as_svg([Chart("", "", Axis("x", (0, 1)), Axis("y", (0, 1)))])
+
+
 def as_svg(charts: Sequence[Chart]) -> list[str]:
     """For the page, whose reader's fonts set the text."""
     return in_forks(_as_svg, charts)
