@@ -62,3 +62,11 @@ def points(results):
 
 
 TASKS = ("regression", "binary", "multiclass", "multilabel")
+
+
+def quantile(values, shares, weights):
+    """The least value that has each share of the weight at or below it."""
+    values, weights = np.asarray(values), np.asarray(weights, float)
+    order = [row for row in np.argsort(values) if weights[row] > 0]
+    below = np.cumsum(weights[order])
+    return values[order][np.searchsorted(below / below[-1], shares)]

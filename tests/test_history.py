@@ -210,7 +210,7 @@ def test_a_new_date_or_history_is_a_change(work, night, capsys, monkeypatch):
     assert [skipped("--as-of", f"2026-03-0{day}") for day in (2, 3, 3)] == [True, False, True]
     skipped("--as-of", "2026-03-01", "--out", "other")
     assert [skipped("--as-of", "2026-03-03"), skipped(), skipped()] == [False, False, True]
-    for module in ("jobs.job", "analysis.evaluate"):
+    for module in ("jobs.job", "analysis.assemble"):
         monkeypatch.setattr(f"reporter.{module}.now", lambda: "2099-01-01T05:30:00Z")
     assert [skipped(), skipped()] == [False, True]
     assert reporter.load("out/results.json").as_of == "2099-01-01"

@@ -6,6 +6,7 @@ import sys
 import time
 import unicodedata
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -117,13 +118,14 @@ def show_reading(config: Path, results: "Results") -> None:
 
 
 def _show_results(results: "Results") -> None:
-    from textwrap import fill
+    import textwrap
 
     from reporter.jobs.job import presentation_of
     from reporter.report import compose
     from reporter.report.blocks import Bullets, Table, Verdict
 
     columns = min(shutil.get_terminal_size((110, 24)).columns, 120)
+    fill = partial(textwrap.fill, break_on_hyphens=False)  # a model's name stays whole
     for block in compose(results, presentation_of(results), ("summary", "comparison", "findings")).blocks:
         if isinstance(block, Verdict):
             say(f"{fill(block.headline, columns)}.\n{fill(f'{block.text} {block.caveats}', columns)}\n")

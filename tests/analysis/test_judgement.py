@@ -37,7 +37,7 @@ def test_many_dates_are_sliced_by_month_and_infinity_is_text():
 def test_a_missed_class_and_a_costly_threshold_are_findings():
     labels = np.array(list("abc") * 40)
     assert (
-        "“c” (0% found)"
+        "never finds the class “c”"
         in reporter.evaluate([np.where(labels == "c", "a", labels)], truth=labels).findings[0]["message"]
     )
     results = reporter.evaluate(sample("binary", 2000), costs={"false_positive": 1, "false_negative": 20})

@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import reporter
 from reporter.tasks.classification import cuts
-from tests.samples import sample
+from tests.samples import quantile, sample
 
 COSTS = {"false_positive": 1, "false_negative": 4}
 RULES = [{"top": 0.1}, {"fpr": 0.05}, {"best": "cost"}, {"best": "f1"}]
@@ -188,7 +188,7 @@ def test_what_a_rule_lacks_is_named(work):
 
 
 def psi(first, other):
-    ends = np.quantile(first.y_score, np.arange(1, 10) / 10, weights=first.w, method="inverted_cdf")
+    ends = quantile(first.y_score, np.arange(1, 10) / 10, first.w)
     p, q = (np.bincount(np.searchsorted(ends, own.y_score), own.w, 10) / own.w.sum() for own in (first, other))
     return ((p - q) * np.log(p / q)).sum()
 

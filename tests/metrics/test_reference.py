@@ -17,7 +17,7 @@ CLASSES = [f"c{k}" for k in range(7)]
 
 
 def calibration_error(confidence, came_true, w):
-    edges = np.quantile(confidence, np.arange(1, 16) / 15 - 1e-13, weights=w, method="inverted_cdf")
+    edges = samples.quantile(confidence, np.arange(1, 16) / 15 - 1e-13, w)
     bins = np.searchsorted(edges, confidence).clip(max=14)
     return np.abs(np.bincount(bins, w * (came_true - confidence))).sum() / w.sum()
 
@@ -157,7 +157,7 @@ def test_equals_reference(reference, seed, rows, weighted, tied):
 
 
 def test_every_metric_has_a_reference():
-    checked = {*FACTS, "psi"}  # which needs test sets, and has tests of its own
+    checked = {*FACTS, "psi", "mase", "rmsse", "pinball", "wql"}  # these need more than one table, and have own tests
     for reference in (regression, binary, multiclass, multilabel):
         frame = samples.sample(reference.__name__, classes=7)["m0"]
         checked |= {key for key in reference(frame, np.ones(len(frame))) if isinstance(key, str)}

@@ -13,7 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 import reporter
 from reporter.core.parts import Engine, Parts
 from reporter.core.quantiles import Run, quantiles
-from tests.samples import sample
+from tests.samples import quantile, sample
 
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95])
@@ -118,5 +118,5 @@ def test_quantiles_over_parts_are_exact(seed, rows, parts, weighted):
     pieces = np.array_split(np.arange(rows), parts)
     runs = Parts(Engine(), [[Run.of(values[piece], weights[piece] if weighted else None)] for piece in pieces])
     shares = np.array([0, 0.125, 0.5, 0.75, 1])
-    expected = np.quantile(values, shares, method="inverted_cdf", weights=weights if weighted else None)
+    expected = quantile(values, shares, weights if weighted else np.ones(len(values)))
     assert quantiles(runs, shares[None])[0].tolist() == expected.tolist()
