@@ -401,7 +401,9 @@ class Config(Keys):
     )
     baseline: Text | None = Field(None, description="The model that the others are tested against. Default: the first.")
     primary_metric: Keyword | None = Field(
-        None, description="Ranks the models. Default: `rmse`; `roc_auc` with scores, else `f1`; `f1_macro`."
+        None,
+        description="Ranks the models. Default by task: `rmse`; `roc_auc` with scores, else `f1`; `f1_macro`; "
+        "`mase` with `past`, else `mae`; the first grade.",
     )
     metrics: Annotated[list[Keyword], _or_text(lambda name: [name], str | list[str])] = Field(
         [], description="The comparison table's columns. results.json holds all that apply."

@@ -84,13 +84,14 @@ def _diagram(report: Report, mean_ranks: Mapping[str, float], bars: Sequence[Seq
     top, half = BAR_STEP * (max(levels, default=0) + 3), (len(models) + 1) // 2
     depth = top + NAME_STEP * half
     names = {model: f"{report.short_name(model, 22)} ({rank:.2f})" for model, rank in mean_ranks.items()}
+    colours = {model: report.style(model).colour for model in models}  # so that `draw` holds no results
 
     def draw(axes: "Axes") -> None:
         _hang_from_the_top(axes, depth, margin=CHARACTER * (max(map(len, names.values())) + 1))
         for side, edge, shift, align in ((models[:half], 1, -4, "right"), (models[half:][::-1], last, 4, "left")):
             for at, model in enumerate(side):
                 rank, y = mean_ranks[model], top + NAME_STEP * at
-                axes.plot([rank, rank, edge], [0, y, y], color=report.style(model).colour, linewidth=0.9, clip_on=False)
+                axes.plot([rank, rank, edge], [0, y, y], color=colours[model], linewidth=0.9, clip_on=False)
                 axes.annotate(names[model], (edge, y), (shift, 0), textcoords="offset points", ha=align, va="center")
         for span, level in zip(spans, levels, strict=True):
             y = BAR_STEP * (level + 1)
