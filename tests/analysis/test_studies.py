@@ -1,5 +1,7 @@
 """Runs, random splits and test sets, against the formulas worked out with pandas and SciPy."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -144,10 +146,15 @@ def test_test_sets_count_alike_whatever_their_scale():
     assert results.rank_test["bars"] == [["b", "c"], ["c", "a"]]
 
 
-@pytest.mark.parametrize(("sets", "method"), [(12, stats.PermutationMethod(np.inf)), (60, "asymptotic")])
-def test_wilcoxon_with_tied_differences(sets, method):
+@pytest.mark.parametrize("sets", [12, 60])
+def test_wilcoxon_with_tied_differences(sets):
+    """Against every choice of signs, or for many sets against the normal distribution."""
     a, b = np.full(sets, 8.0), np.resize([4.0, 4, 2, 16, 4, 1, 32], sets)
-    expected = stats.wilcoxon(np.log2(b / a), method=method).pvalue
+    ranks = stats.rankdata(np.abs(np.log2(b / a)))
+    seen = abs(ranks @ np.sign(b - a))
+    expected = 2 * stats.norm.sf(seen / np.sqrt(ranks @ ranks))
+    if sets <= 50:
+        expected = np.mean([abs(ranks @ signs) >= seen for signs in product((-1, 1), repeat=sets)])
     assert evaluate(over_sets(a=a, b=b)).comparison("b", "mae")["p_value"] == pytest.approx(expected)
 
 
